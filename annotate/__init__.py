@@ -1,0 +1,33 @@
+"""Finds fillers and feedback in recordings; trains, scores and cross-validates detectors."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from annotate.classic.settings import Classic as Classic
+    from annotate.detector import Detector as Detector
+    from annotate.errors import InputError as InputError
+    from annotate.labels import Annotation as Annotation
+    from annotate.labels import Span as Span
+    from annotate.scoring import evaluate as evaluate
+    from annotate.training import train as train
+    from annotate.validation import crossval as crossval
+
+# Imported on first use, so that `chmm --help` and `chmm annotate` do not wait for what they do not need.
+_HOMES = {
+    "Annotation": "labels",
+    "Classic": "classic.settings",
+    "Detector": "detector",
+    "InputError": "errors",
+    "Span": "labels",
+    "crossval": "validation",
+    "evaluate": "scoring",
+    "train": "training",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'annotate' has no attribute {name!r}")
+    return getattr(import_module(f"annotate.{_HOMES[name]}"), name)

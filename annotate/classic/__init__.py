@@ -1,0 +1,1 @@
+"""Neiberg and Gustafson's detector: Gaussian mixtures on F0 cepstra and MFCCs."""

@@ -1,0 +1,80 @@
+"""chmm train and chmm crossval"""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, get_args
+
+import click
+
+from annotate.classic.settings import CONFIGURATIONS, FEATURE_SETS, Classic, Coupling, FeatureSet
+from annotate.cli import options
+from annotate.cli.output import print_table
+from annotate.errors import InputError
+
+_COMPARISONS = {"configurations": CONFIGURATIONS, "features": FEATURE_SETS}
+
+
+def _training_options(command: Callable[..., None]) -> Callable[..., None]:
+    decorators = (
+        click.argument("corpus", type=options.PATH, nargs=-1, required=True),
+        click.option("--features", type=click.Choice(get_args(FeatureSet)), help="The feature set.  [default: pca]"),
+        click.option("--coupling", type=click.Choice(get_args(Coupling)), help="How to learn the joint transitions.  [default: viterbi]"),
+        click.option("--pre-labels/--no-pre-labels", default=None, help="Model the time before tokens.  [default: on]"),
+        click.option("--all-checked", is_flag=True, help="A person has checked all the labels that a model made."),
+    )
+    for decorator in reversed(decorators):
+        command = decorator(command)
+    return command
+
+
+def _given(choices: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in choices.items() if value is not None}
+
+
+@click.command()
+@_training_options
+@click.option("--out", type=options.PATH, required=True, help="The model file to write.")
+@options.overwrite
+def train(corpus: tuple[Path, ...], all_checked: bool, out: Path, overwrite: bool, **choices: Any) -> None:
+    """Train a model on CORPUS: folders of audio files beside same-named label files."""
+    from annotate import training
+    from annotate.files import require_writable
+
+    require_writable(out, overwrite=overwrite)
+    detector = training.train(corpus, Classic(**_given(choices)), all_checked=all_checked)
+    detector.save(out, overwrite=overwrite)
+    data = detector.training["data"]
+    click.echo(f"{out}: trained on {data['recordings']} recordings, {data['minutes']:g} minutes")
+
+
+@click.command()
+@_training_options
+@click.option("--folds", type=int, default=6, show_default=True)
+@click.option("--speakers", type=options.PATH, help="A CSV of recording,speaker,speaker: no speaker is in two folds.")
+@click.option("--compare", type=click.Choice(list(_COMPARISONS)), multiple=True, help="The paper's four of either.")
+@options.table_out
+@options.overwrite
+def crossval(
+    corpus: tuple[Path, ...],
+    all_checked: bool,
+    folds: int,
+    speakers: Path | None,
+    compare: tuple[str, ...],
+    out: Path | None,
+    overwrite: bool,
+    **choices: Any,
+) -> None:
+    """Cross-validate on CORPUS, by dialogue or by groups of speakers."""
+    from annotate import validation
+    from annotate.tables import require_table_path
+
+    if out:
+        require_table_path(out, overwrite=overwrite)
+    if compare and _given(choices):
+        raise InputError("--compare runs the paper's own settings, so it takes no others")
+    compared = {name: settings for kind in compare for name, settings in _COMPARISONS[kind].items()}
+    settings = compared or Classic(**_given(choices))
+    result = validation.crossval(corpus, settings, folds=folds, speakers=speakers, all_checked=all_checked)
+    if out:
+        result.save(out, overwrite=overwrite)
+    print_table(result.rows())

@@ -1,0 +1,121 @@
+"""Labelled recordings made ready to learn from: features computed once, and a label for every frame."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from annotate.corpus import Corpus, Entry, labelled_recordings
+from annotate.errors import InputError
+from annotate.labels import FRAME_RATE, SILENCE, SPEAKERS, SPEECH, UNSURE, Annotation, Span, frame_mask
+from annotate.recording import Recording
+from chmm.runtime import parallel_map
+from chmm.topology import UNKNOWN, runs
+
+MAX_LABELS = 14  # the joint matrix grows with the fourth power of this
+_LABELS_PAST_AUDIO = 1.0  # seconds
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    name: str
+    features: list[Any]  # one for each channel, of whatever kind the scorer takes
+    reference: Annotation  # to score against
+    targets: list[list[Span]]  # to learn from, for each channel: the reference, with speech marked if it was not
+    frames: int
+
+    def tracks(self, labels: Sequence[str]) -> list[np.ndarray]:
+        """For each channel, every frame's position in `labels`, or UNKNOWN."""
+        numbers = {label: number for number, label in enumerate(labels)}
+        tracks = [np.full(self.frames, numbers[SILENCE], np.int8) for _ in self.targets]
+        for track, spans in zip(tracks, self.targets, strict=True):
+            for span in spans:
+                track[span.frames] = numbers.get(span.label, UNKNOWN)
+        return tracks
+
+
+def mask_spans(mask: np.ndarray, label: str) -> list[Span]:
+    starts, stops, values = runs(mask)
+    return [Span(a / FRAME_RATE, b / FRAME_RATE, label) for a, b in zip(starts[values], stops[values], strict=True)]
+
+
+def trusted(annotation: Annotation) -> Annotation:
+    """A model's labels count only where a person has checked them. The rest becomes ?."""
+    if annotation.provenance is None:
+        return annotation
+    frames = round(annotation.duration * FRAME_RATE)
+    tiers = {}
+    for speaker, spans in annotation.tiers.items():
+        checked = frame_mask((Span(*pair, "") for pair in annotation.provenance.checked.get(speaker, ())), frames)
+        kept = [
+            Span((span.frames.start + a) / FRAME_RATE, (span.frames.start + b) / FRAME_RATE, span.label)
+            for span in spans
+            for a, b, is_checked in zip(*runs(checked[span.frames]), strict=True)
+            if is_checked
+        ]
+        tiers[speaker] = sorted(kept + mask_spans(~checked, UNSURE))
+    return Annotation(tiers, annotation.duration)
+
+
+def _targets(reference: Annotation, recording: Recording) -> list[list[Span]]:
+    """Where only tokens are marked, the audio says which of the rest is speech."""
+    frames = recording.frames
+    unlabelled = [Span(0, frames / FRAME_RATE, UNSURE)]
+    tiers = [list(reference.tiers.get(speaker, unlabelled)) for speaker in SPEAKERS[: len(recording.tracks)]]
+    if not any(span.label == SPEECH for spans in tiers for span in spans):
+        for spans, activity, leaked in zip(tiers, recording.activities, recording.leaked, strict=True):
+            audible = activity.speaking & ~leaked
+            marked = frame_mask((span for span in spans if span.label != UNSURE), frames)
+            # If most of the sound has a label, this is a full annotation in a scheme of its own.
+            if np.count_nonzero(audible & marked) < np.count_nonzero(audible) / 2:
+                spans += mask_spans(audible & ~frame_mask(spans, frames), SPEECH)
+    # Nobody has listened to audio beyond the end of the label file.
+    beyond = [Span(reference.duration, frames / FRAME_RATE, UNSURE)] if reference.duration * FRAME_RATE < frames - 2 else []
+    return [spans + beyond for spans in tiers]
+
+
+def prepare(name: str, recording: Recording, reference: Annotation, extract: Callable[[Recording], list[Any]]) -> Example:
+    if set(reference.tiers) - set(SPEAKERS[: len(recording.tracks)]):
+        raise InputError(f"{name}: has labels for speaker B, but its audio has only one channel")
+    last = max((span.end for spans in reference.tiers.values() for span in spans), default=0)
+    if last > recording.duration + _LABELS_PAST_AUDIO:
+        raise InputError(f"{name}: has labels up to {last:g} s, but its audio ends at {recording.duration:g} s")
+    return Example(name, extract(recording), reference, _targets(reference, recording), recording.frames)
+
+
+def load_examples(corpus: Corpus, extract: Callable[[Recording], list[Any]], *, all_checked: bool) -> list[Example]:
+    usable: list[tuple[Entry, Annotation]] = []
+    for entry in labelled_recordings(corpus):
+        annotation = Annotation.load(entry.labels)
+        if all_checked or annotation.provenance is None:
+            usable.append((entry, Annotation(annotation.tiers, annotation.duration)))
+        elif any(annotation.provenance.checked.values()):
+            usable.append((entry, trusted(annotation)))
+        else:
+            logger.warning("%s: left out, as a model made it; pass --all-checked if it was corrected", entry.labels)
+    if not usable:
+        raise InputError("all these labels are a model's unchecked proposals; pass --all-checked if they were corrected")
+    logger.info("Reading %d recordings", len(usable))
+    return parallel_map(lambda pair: prepare(pair[0].name, Recording.load(pair[0].audio), pair[1], extract), usable)
+
+
+def label_set(examples: Sequence[Example]) -> list[str]:
+    """Silence, speech, then the other labels that cover at least one frame."""
+    used = {
+        span.label
+        for example in examples
+        for spans in example.targets
+        for span in spans
+        if range(example.frames)[span.frames]
+    }
+    labels = [SILENCE, SPEECH, *sorted(used - {SILENCE, SPEECH, UNSURE})]
+    if not used - {UNSURE}:
+        raise InputError("the label files mark nothing to learn from")
+    if len(labels) > MAX_LABELS:
+        some = ", ".join(map(repr, labels[2:7]))
+        raise InputError(f"the corpus has {len(labels)} labels ({some}, ...), and the limit is {MAX_LABELS}")
+    return labels

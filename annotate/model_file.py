@@ -1,0 +1,64 @@
+"""A model is one zip of JSON and arrays. Nothing in it is code, and its unpacked size is bounded."""
+
+import hashlib
+import io
+import json
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from annotate.errors import InputError
+from annotate.files import replacing, require_writable
+
+FORMAT = "chmm-model"
+VERSION = 1
+MAX_BYTES = 256 << 20
+_HEADER = "model.json"
+_DAMAGE = (zipfile.BadZipFile, zlib.error, ValueError, LookupError, TypeError, EOFError, RuntimeError, MemoryError)
+
+
+class Contents(NamedTuple):
+    header: dict[str, Any]
+    arrays: dict[str, np.ndarray]
+    checksum: str = ""
+
+
+def write(path: Path, contents: Contents, *, overwrite: bool) -> None:
+    require_writable(path, overwrite=overwrite)
+    members = {_HEADER: json.dumps({"format": FORMAT, "version": VERSION, **contents.header}, indent=1).encode()}
+    for name, array in contents.arrays.items():
+        np.save(buffer := io.BytesIO(), array, allow_pickle=False)
+        members[f"{name}.npy"] = buffer.getvalue()
+    with replacing(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
+        for name, data in members.items():
+            # A bare ZipInfo has a fixed date, so equal models make equal files.
+            archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[Contents]:
+    """The file's contents. Values that make no sense to the code in the block are reported as damage too."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            members = archive.infolist()
+            if max(path.stat().st_size, sum(member.file_size for member in members)) > MAX_BYTES:
+                raise InputError(f"{path}: unpacks to more than the limit of {MAX_BYTES >> 20} MB for a model")
+            if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
+                raise ValueError("unknown compression")
+            data = {member.filename: archive.open(member).read(member.file_size + 1) for member in members}
+        header = json.loads(data.pop(_HEADER))
+        if header["format"] != FORMAT or header["version"] != VERSION:
+            raise InputError(f"{path}: is in model format {header['version']}, not {VERSION}; upgrade chmm to use it")
+        arrays = {Path(name).stem: np.lib.format.read_array(io.BytesIO(stored)) for name, stored in data.items()}
+        if not all(np.isfinite(array).all() for array in arrays.values()):
+            raise ValueError("values that are not finite")
+        yield Contents(header, arrays, hashlib.sha256(path.read_bytes()).hexdigest())
+    except InputError:
+        raise
+    except _DAMAGE as error:
+        raise InputError(f"{path}: is damaged, or not a chmm model ({type(error).__name__}: {error})") from error

@@ -1,0 +1,21 @@
+"""Hidden Markov models for one speaker or a coupled pair. Arrays in, arrays out."""
+
+from chmm.coupled import CoupledHMM
+from chmm.dyad import Dyad
+from chmm.hmm import GMMHMM
+from chmm.inference import Smoothed, forward_backward, forward_filter, log_likelihood, viterbi
+from chmm.mixtures import GaussianMixtures
+from chmm.transitions import Transitions
+
+__all__ = [
+    "GMMHMM",
+    "CoupledHMM",
+    "Dyad",
+    "GaussianMixtures",
+    "Smoothed",
+    "Transitions",
+    "forward_backward",
+    "forward_filter",
+    "log_likelihood",
+    "viterbi",
+]

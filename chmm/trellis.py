@@ -1,0 +1,210 @@
+"""The dynamic-programming kernels. Each runs up to 16 stretches of time at once, one in each vector lane.
+
+Scores are logarithms, shifted at every frame so that the best is 0. So nothing underflows however unlikely the
+data, and float32 is as good in the tenth hour as in the first. A joint state's evidence is summed on the spot from
+the two speakers' tables `a` and `b`; a single chain has a `b` of one column of zeros.
+
+A `trellis` is (steps + 1, states + 1, LANES): row 0 holds the scores just before the stretches, and the last state
+is the one outside the sequence (see `Transitions`).
+"""
+
+import numpy as np
+
+from chmm.runtime import inlined, kernel
+from chmm.simd import LANES, Vector, any_above, exp, load, log, maximum, splat, store
+from chmm.transitions import Edges
+
+IMPOSSIBLE = -1e30  # finite, so that a difference of two is not NaN
+_NEGLIGIBLE = 1e-12
+
+
+@inlined
+def _best_arrival(edges: Edges, scores: np.ndarray, state: int) -> Vector:
+    best = splat(IMPOSSIBLE)
+    for edge in range(edges.offsets[state], edges.offsets[state + 1]):
+        best = maximum(load(scores, edges.sources[edge]) + edges.log_weights[edge], best)
+    return best
+
+
+@inlined
+def _total_arrival(edges: Edges, scores: np.ndarray, state: int) -> Vector:
+    best = _best_arrival(edges, scores, state)
+    total = splat(0)
+    for edge in range(edges.offsets[state], edges.offsets[state + 1]):
+        total = total + exp(load(scores, edges.sources[edge]) + edges.log_weights[edge] - best)
+    return best + log(maximum(total, 1))
+
+
+@kernel
+def arrive(edges: Edges, scores: np.ndarray, scratch: np.ndarray, arrived: np.ndarray) -> None:
+    """Take each row of `scores` (stretches, states + 1) through one transition, with no evidence."""
+    before, now = scratch[0], scratch[1]
+    for first in range(0, len(scores), LANES):
+        lanes = min(LANES, len(scores) - first)
+        for lane in range(lanes):
+            for state in range(len(now)):
+                before[state, lane] = scores[first + lane, state]
+        for state in range(len(now)):
+            store(now, state, _total_arrival(edges, before, state))
+            for lane in range(lanes):
+                arrived[first + lane, state] = now[state, lane]
+
+
+@kernel
+def sweep(
+    edges: Edges,
+    a: np.ndarray,
+    b: np.ndarray,
+    firsts: np.ndarray,
+    lengths: np.ndarray,
+    direction: int,
+    maximise: bool,
+    trellis: np.ndarray,
+    scratch: np.ndarray,
+    exits: np.ndarray,
+    gains: np.ndarray,
+) -> None:
+    """Carry row 0 of `trellis` through each stretch: Viterbi's recursion if `maximise`, else the forward one.
+
+    The trellis is used as a ring, so two rows are enough where only the results are wanted: each stretch's last
+    scores in `exits` (stretches, states + 1), and the sum of its shifts in `gains` (stretches,).
+    """
+    a_states, b_states = a.shape[1], b.shape[1]
+    states = a_states * b_states
+    shift_row = a_states + b_states
+    for step in range(max(lengths)):
+        before, now = trellis[step % len(trellis)], trellis[(step + 1) % len(trellis)]
+        for lane in range(len(firsts)):
+            frame = firsts[lane] + direction * min(step, lengths[lane] - 1)
+            for i in range(a_states):
+                scratch[i, lane] = a[frame, i]
+            for j in range(b_states):
+                scratch[a_states + j, lane] = b[frame, j]
+        shift = splat(IMPOSSIBLE)
+        for i in range(a_states):
+            for j in range(b_states):
+                state = i * b_states + j
+                arrival = _best_arrival(edges, before, state) if maximise else _total_arrival(edges, before, state)
+                score = maximum(load(scratch, i) + load(scratch, a_states + j) + arrival, IMPOSSIBLE)
+                store(now, state, score)
+                shift = maximum(score, shift)
+        for state in range(states):
+            store(now, state, load(now, state) - shift)
+        store(now, states, IMPOSSIBLE)
+        store(scratch, shift_row, shift)
+        for lane in range(len(firsts)):
+            if step < lengths[lane]:
+                gains[lane] += scratch[shift_row, lane]
+            if step == lengths[lane] - 1:
+                for state in range(states + 1):
+                    exits[lane, state] = now[state, lane]
+
+
+@kernel
+def backtrace(
+    edges: Edges, trellis: np.ndarray, firsts: np.ndarray, lengths: np.ndarray, closes: np.ndarray, path: np.ndarray
+) -> None:
+    """Fill `path` over consecutive stretches, last first. `closes` marks those that end their sequence.
+
+    Choosing a predecessor again for the one best path is far cheaper than storing one for every state.
+    """
+    outside = trellis.shape[1] - 1
+    for lane in range(len(firsts) - 1, -1, -1):
+        state = outside if closes[lane] else path[firsts[lane] + lengths[lane]]
+        for step in range(lengths[lane], 0, -1):
+            best = -np.inf
+            for edge in range(edges.offsets[state], edges.offsets[state + 1]):
+                score = trellis[step, edges.sources[edge], lane] + edges.log_weights[edge]
+                if score > best:
+                    best, state = score, edges.sources[edge]
+            path[firsts[lane] + step - 1] = state
+
+
+@inlined
+def _write_marginals(
+    joint: np.ndarray, step: int, firsts: np.ndarray, lengths: np.ndarray, sums: np.ndarray, a: np.ndarray, b: np.ndarray
+) -> None:
+    """Sum joint weights to each speaker's distribution, and write these to the frames at `step`."""
+    a_states, b_states = a.shape[1], b.shape[1]
+    for row in range(a_states + b_states):
+        store(sums, row, 0)
+    total = splat(0)
+    for i in range(a_states):
+        for j in range(b_states):
+            weight = load(joint, i * b_states + j)
+            store(sums, i, load(sums, i) + weight)
+            store(sums, a_states + j, load(sums, a_states + j) + weight)
+        total = total + load(sums, i)
+    for row in range(a_states + b_states):
+        store(sums, row, load(sums, row) / total)
+    for lane in range(len(firsts)):
+        if step < lengths[lane]:
+            for i in range(a_states):
+                a[firsts[lane] + step, i] = sums[i, lane]
+            for j in range(b_states):
+                b[firsts[lane] + step, j] = sums[a_states + j, lane]
+
+
+@kernel
+def marginalise(
+    trellis: np.ndarray,
+    firsts: np.ndarray,
+    lengths: np.ndarray,
+    joint: np.ndarray,
+    scratch: np.ndarray,
+    a: np.ndarray,
+    b: np.ndarray,
+) -> None:
+    """Write each speaker's filtered distribution from a forward trellis."""
+    for step in range(max(lengths)):
+        for state in range(len(joint)):
+            store(joint, state, exp(load(trellis[step + 1], state)))
+        _write_marginals(joint, step, firsts, lengths, scratch, a, b)
+
+
+@kernel
+def smooth(
+    edges: Edges,
+    trellis: np.ndarray,
+    firsts: np.ndarray,
+    lengths: np.ndarray,
+    last_posteriors: np.ndarray,
+    joints: np.ndarray,
+    shares: np.ndarray,
+    scratch: np.ndarray,
+    a: np.ndarray,
+    b: np.ndarray,
+    counts: np.ndarray,
+) -> None:
+    """Write each speaker's posteriors from a forward trellis, and add each edge's expected count to `counts`.
+
+    Going back from `last_posteriors` (stretches, states + 1), a state's posterior is shared out among its
+    predecessors in proportion to their forward scores. These are true probabilities, so they need no scaling.
+    """
+    states = trellis.shape[1] - 1
+    now, before = joints[0], joints[1]
+    for step in range(max(lengths) - 1, -1, -1):
+        for lane in range(len(firsts)):
+            if step == lengths[lane] - 1:
+                for state in range(states):
+                    now[state, lane] = last_posteriors[lane, state]
+        _write_marginals(now, step, firsts, lengths, scratch, a, b)
+        scores = trellis[step]
+        for state in range(states + 1):
+            store(before, state, 0)
+        for state in range(states):
+            posterior = load(now, state)
+            if not any_above(posterior, _NEGLIGIBLE):
+                continue
+            first, stop = edges.offsets[state], edges.offsets[state + 1]
+            best, total = _best_arrival(edges, scores, state), splat(0)
+            for edge in range(first, stop):
+                share = exp(load(scores, edges.sources[edge]) + edges.log_weights[edge] - best)
+                store(shares, edge - first, share)
+                total = total + share
+            scale = posterior / maximum(total, 1)
+            for edge in range(first, stop):
+                flow = load(shares, edge - first) * scale
+                store(before, edges.sources[edge], load(before, edges.sources[edge]) + flow)
+                store(counts, edge, load(counts, edge) + flow)
+        now, before = before, now

@@ -1,0 +1,48 @@
+"""Mel-frequency cepstra: 25 ms Hamming windows, pre-emphasis, and 26 triangular bands up to 8 kHz."""
+
+from functools import cache
+
+import numpy as np
+import scipy.fft
+from numpy.typing import ArrayLike
+
+from cqt_f0.clock import HOP, SAMPLE_RATE, Signal, cosine_basis, frame_count, framewise, to_signal, windows
+
+COEFFICIENTS = 13
+BANDS = 26
+WINDOW = 400
+_PRE_EMPHASIS = 0.97
+
+
+@cache
+def _taper() -> np.ndarray:
+    hamming = np.hamming(WINDOW + 1)[:-1]
+    return (hamming / np.linalg.norm(hamming)).astype(np.float32)
+
+
+@cache
+def _bands() -> np.ndarray:
+    """Weights (2 * bins, BANDS) for squared real and imaginary parts, with the pre-emphasis folded in."""
+    hertz = np.fft.rfftfreq(WINDOW, 1 / SAMPLE_RATE)
+    corners = 700 * np.expm1(np.linspace(0, np.log1p(hertz[-1] / 700), BANDS + 2))
+    triangles = np.column_stack([np.interp(hertz, corners[band : band + 3], [0, 1, 0]) for band in range(BANDS)])
+    emphasis = np.abs(1 - _PRE_EMPHASIS * np.exp(2j * np.pi * hertz / SAMPLE_RATE)) ** 2
+    return np.repeat(triangles / triangles.sum(axis=0) * emphasis[:, None], 2, axis=0).astype(np.float32)
+
+
+def _band_power(samples: np.ndarray) -> np.ndarray:
+    framed = windows(samples, WINDOW, HOP, (len(samples) - WINDOW) // HOP)
+    parts = scipy.fft.rfft(framed * _taper()).view(np.float32)
+    parts *= parts
+    return parts @ _bands()
+
+
+def mfcc_block(signal: Signal, frames: range, *, floor: float) -> np.ndarray:
+    power = framewise(_band_power, signal, frames, margin=WINDOW // 2, columns=BANDS)
+    return np.log(power + np.float32(floor)) @ cosine_basis(BANDS, COEFFICIENTS)
+
+
+def mfcc(samples: ArrayLike, rate: float, *, floor: float = 1e-10) -> np.ndarray:
+    """Coefficients 0 to 12 (frames, 13), with `floor` added to each band's power before the logarithm."""
+    signal = to_signal(samples, rate)
+    return mfcc_block(signal, range(frame_count(signal)), floor=floor)

@@ -1,0 +1,1 @@
+"""Rebuilds every shipped model and every accuracy table."""

@@ -1,0 +1,113 @@
+"""Records a dry dialogue: bodies and furniture, a room, cross-talk, microphones, noise and perhaps a telephone."""
+
+import numpy as np
+import soxr
+from scipy import fft, signal
+
+from annotate.labels import SPEAKERS, SPEECH, Annotation, Span
+from recipes.simulator import RATE, sounds
+from recipes.simulator.script import UNIT_GAP, Word
+from recipes.simulator.staging import SPEECH_LEVEL, Dialogue
+
+# The sound, how many a minute, and its range in dB from the speech
+_INCIDENTS = (
+    (sounds.breath, 6, (-32, -12)),
+    (sounds.knock, 6, (-28, 2)),
+    (sounds.laugh, 1.5, (-14, 3)),
+    (sounds.cough, 0.8, (-12, 5)),
+    (sounds.tone, 0.6, (-25, 3)),
+)
+
+
+def decibels(low: float, high: float, rng: np.random.Generator) -> float:
+    return 10 ** (rng.uniform(low, high) / 20)
+
+
+def spans(words: list[Word]) -> list[Span]:
+    """Words as a tier. Like labels join across a gap within a unit, and a gap beside speech counts as speech."""
+    tier: list[Span] = []
+    for word in words:
+        start = word.start
+        if tier and (gap := start - tier[-1].end) < UNIT_GAP:
+            if word.label == tier[-1].label and (word.label == SPEECH or gap < UNIT_GAP / 2):
+                start = tier.pop().start
+            elif word.label == SPEECH:
+                start = tier[-1].end
+            elif tier[-1].label == SPEECH or gap < 0:
+                tier[-1] = tier[-1]._replace(end=start)
+        tier.append(Span(start, word.end, word.label))
+    return [Span(round(span.start, 3), round(span.end, 3), span.label) for span in tier]
+
+
+def reference(dialogue: Dialogue) -> Annotation:
+    return Annotation(dict(zip(SPEAKERS, map(spans, dialogue.words), strict=True)), len(dialogue.samples) / RATE)
+
+
+def add_incidents(track: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Breaths, laughs and the like, in the pauses of a dry track. They are labelled as silence."""
+    track, liveliness = track.copy(), rng.uniform(0, 2.5)
+    for make, per_minute, levels in _INCIDENTS:
+        for _ in range(rng.poisson(liveliness * per_minute * len(track) / RATE / 60)):
+            sound = make(rng)[: len(track)] * (SPEECH_LEVEL * decibels(*levels, rng))
+            start = rng.integers(len(track) - len(sound) + 1)
+            place = track[start : start + len(sound)]
+            if make is sounds.knock or np.abs(place).max() < SPEECH_LEVEL / 10:
+                place += sound
+    return track
+
+
+def room_response(reverberation: float, direct_to_reverberant: float, rng: np.random.Generator) -> np.ndarray:
+    """The direct sound, then a tail that falls 60 dB in `reverberation` seconds and loses its treble first."""
+    times = np.arange(round(reverberation * RATE)) / RATE
+    noise = rng.standard_normal(len(times)) * (times > 0.003)
+    bass = signal.lfilter(*signal.butter(1, 1500, fs=RATE), noise)
+    tail = bass * 10 ** (-3 * times / reverberation) + (noise - bass) * 10 ** (-5 * times / reverberation)
+    response = tail / np.linalg.norm(tail) * 10 ** (-direct_to_reverberant / 20)
+    response[0] = 1
+    return (response / np.linalg.norm(response)).astype(np.float32)
+
+
+def microphone_response(rng: np.random.Generator, *, telephone: bool) -> np.ndarray:
+    hertz = np.linspace(0, RATE / 2, 257)
+    octaves = np.log2(np.maximum(hertz, 10) / 1000)
+    gains = 10 ** ((np.interp(octaves, np.arange(-4, 4), rng.normal(0, 3, 8)) + rng.uniform(-2.5, 1.5) * octaves) / 20)
+    low, high = rng.uniform([100, 3300], [350, 3900]) if telephone else rng.uniform([20, 5000], [140, 12000])
+    gains /= np.sqrt((1 + (low / np.maximum(hertz, 10)) ** 6) * (1 + (hertz / high) ** 24))
+    return np.roll(fft.irfft(gains / gains[8:48].mean()), 128)[:257].astype(np.float32) * np.hanning(257).astype(np.float32)
+
+
+def convolve(track: np.ndarray, response: np.ndarray, *, delay: int = 0) -> np.ndarray:
+    return signal.oaconvolve(track, response)[delay : delay + len(track)]
+
+
+def transmit(track: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Microphone, background noise, and a third of the time a telephone line."""
+    telephone = rng.random() < 0.35
+    track = track + sounds.coloured_noise(len(track), rng) * (SPEECH_LEVEL * decibels(-55, -12, rng))
+    if rng.random() < 0.15:
+        track = track + sounds.hum(len(track), rng) * (SPEECH_LEVEL * decibels(-45, -15, rng))
+    track = convolve(track, microphone_response(rng, telephone=telephone), delay=128)
+    if rng.random() < 0.15:
+        ceiling = SPEECH_LEVEL * rng.uniform(2, 6)
+        track = np.tanh(track / ceiling) * ceiling
+    if telephone:
+        narrow = np.clip(soxr.resample(track, RATE, 8000), -1, 1)
+        companded = np.round(np.log1p(255 * np.abs(narrow)) / np.log(256) * 127) / 127  # G.711 mu-law
+        narrow = np.sign(narrow) * np.expm1(companded * np.log(256)) / 255
+        track = np.resize(soxr.resample(narrow, 8000, RATE), len(track))
+    return track.astype(np.float32)
+
+
+def record(dialogue: Dialogue, rng: np.random.Generator, *, crosstalk_share: float = 0.5) -> np.ndarray:
+    """Two channels (samples, 2), as a real recording of the dialogue might have them."""
+    reverberation = rng.uniform(0.15, 0.7)
+    voices = [add_incidents(track, rng) for track in dialogue.samples.T]
+    leak = decibels(-28, -11, rng) if rng.random() < crosstalk_share else 0
+    channels = []
+    for own, other in (voices, voices[::-1]):
+        heard = convolve(own, room_response(reverberation, rng.uniform(6, 30), rng))
+        if leak:
+            path = np.pad(room_response(reverberation, rng.uniform(-3, 12), rng), (rng.integers(30, 120), 0))
+            heard = heard + convolve(other, path) * (leak * decibels(-2, 2, rng))
+        channels.append(transmit(heard, rng) * decibels(-6, 6, rng))
+    return np.clip(np.column_stack(channels), -1, 1)

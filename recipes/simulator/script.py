@@ -1,0 +1,95 @@
+"""Who says what and when: two-party stretches of the AMI transcripts, labelled by rule."""
+
+import csv
+import lzma
+from collections import Counter, defaultdict
+from dataclasses import dataclass, replace
+from itertools import takewhile
+from pathlib import Path
+
+UNIT_GAP = 0.2
+STRETCH_SECONDS = 40
+FILLERS = {"uh", "um", "er", "erm", "eh", "ehm", "em"}
+FEEDBACK = {"mm", "hmm", "mm-hmm", "uh-huh", "yeah", "yep", "yes", "okay", "'kay", "right", "alright", "sure"}
+DOUBTFUL = {"oh", "no", "great", "ah", "huh", "yup", "nope", "exactly", "cool", "mm-mm", "uh-uh", "ooh", "nah"}
+
+
+@dataclass(frozen=True)
+class Word:
+    start: float
+    end: float
+    text: str
+    label: str = "speech"
+
+
+Unit = list[Word]
+Script = tuple[list[Unit], list[Unit]]
+
+
+def read_meetings(path: Path) -> dict[str, dict[str, list[Word]]]:
+    meetings: dict[str, dict[str, list[Word]]] = defaultdict(lambda: defaultdict(list))
+    with lzma.open(path, "rt", encoding="utf-8", newline="") as file:
+        for row in csv.DictReader(file):
+            meetings[row["meeting"]][row["speaker"]].append(Word(float(row["start"]), float(row["end"]), row["word"]))
+    return meetings
+
+
+def join_units(words: list[Word]) -> list[Unit]:
+    units: list[Unit] = []
+    for word in words:
+        if units and word.start - units[-1][-1].end < UNIT_GAP:
+            units[-1].append(word)
+        else:
+            units.append([word])
+    return units
+
+
+def label_unit(unit: Unit, *, follows_partner: bool) -> Unit:
+    """A response word is feedback alone or opening a reply, `?` at a unit's edge, and speech within it."""
+    responses = FEEDBACK | DOUBTFUL
+    opening = len(list(takewhile(lambda word: word.text in responses | FILLERS, unit)))
+    labelled = []
+    for position, word in enumerate(unit):
+        if word.text in FILLERS:
+            label = "filler"
+        elif word.text in FEEDBACK and position < opening and (follows_partner or opening == len(unit)):
+            label = "feedback"
+        elif word.text in responses and (position < opening or position == len(unit) - 1):
+            label = "?"
+        else:
+            label = "speech"
+        labelled.append(replace(word, label=label))
+    return labelled
+
+
+def label_speaker(own: list[Unit], partner: list[Unit]) -> list[Unit]:
+    labelled, last_spoke = [], -1.0
+    for unit in own:
+        follows = any(other[0].start < unit[0].start and other[-1].end > last_spoke for other in partner)
+        labelled.append(label_unit(unit, follows_partner=follows))
+        last_spoke = unit[-1].end
+    return labelled
+
+
+def two_party_stretches(speakers: dict[str, list[Word]]) -> list[Script]:
+    """The stretches of a meeting in which two people do nearly all the talking, each starting at time 0."""
+    stretches: dict[int, dict[str, list[Unit]]] = defaultdict(lambda: defaultdict(list))
+    for speaker, words in speakers.items():
+        for unit in join_units(words):
+            index = int(unit[0].start // STRETCH_SECONDS)
+            origin = index * STRETCH_SECONDS
+            stretches[index][speaker].append([Word(w.start - origin, w.end - origin, w.text) for w in unit])
+    scripts = []
+    for _, stretch in sorted(stretches.items()):
+        words_said = Counter({speaker: sum(map(len, units)) for speaker, units in stretch.items()})
+        pair = words_said.most_common(2)
+        if len(pair) == 2 and pair[1][1] >= 3 and pair[0][1] + pair[1][1] >= 0.85 * words_said.total():
+            a, b = (stretch[speaker] for speaker, _ in pair)
+            scripts.append((label_speaker(a, b), label_speaker(b, a)))
+    return scripts
+
+
+def token_share(script: Script) -> float:
+    """The share of words that are fillers or feedback. Rich stretches teach more for each second voiced."""
+    labels = Counter(word.label for units in script for unit in units for word in unit)
+    return (labels["filler"] + 2 * labels["feedback"]) / (labels.total() + 20)
