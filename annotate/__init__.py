@@ -4,19 +4,21 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from annotate.classic.settings import Classic as Classic
     from annotate.detector import Detector as Detector
     from annotate.errors import InputError as InputError
     from annotate.labels import Annotation as Annotation
     from annotate.labels import Span as Span
     from annotate.scoring import evaluate as evaluate
+    from annotate.settings import Adapt as Adapt
+    from annotate.settings import Classic as Classic
     from annotate.training import train as train
     from annotate.validation import crossval as crossval
 
 # Imported on first use, so that `chmm --help` and `chmm annotate` do not wait for what they do not need.
 _HOMES = {
+    "Adapt": "settings",
     "Annotation": "labels",
-    "Classic": "classic.settings",
+    "Classic": "settings",
     "Detector": "detector",
     "InputError": "errors",
     "Span": "labels",

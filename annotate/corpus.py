@@ -40,7 +40,11 @@ def label_files(folder: Path) -> dict[str, Path]:
 
 def labelled_recordings(corpus: Corpus) -> list[Entry]:
     """The audio files that have a label file of the same name, in one folder or several and below them."""
-    folders = [Path(folder) for folder in corpus] if isinstance(corpus, Iterable) and not isinstance(corpus, str) else [Path(corpus)]
+    folders = (
+        [Path(folder) for folder in corpus]
+        if isinstance(corpus, Iterable) and not isinstance(corpus, str)
+        else [Path(corpus)]
+    )
     entries = []
     for folder in folders:
         audio, labels = _by_name(folder, AUDIO_SUFFIXES), label_files(folder)

@@ -8,7 +8,8 @@ from cqt_f0 import Activity
 from cqt_f0.activity import moving_mean
 
 _LEAST_SEPARATION = 10 ** (-6 / 10)
-_MARGIN = 10 ** (6 / 10)
+_WIDEST_SPREAD = 10 ** (7 / 10)
+ONLY_LEAK = 10 ** (-6 / 10)  # above this share, a frame holds nothing of the speaker's own
 _ECHO_FRAMES = 12
 _ECHO_DECAY = 10 ** (-2 / 10)  # for each frame
 
@@ -17,7 +18,11 @@ def _coupling(listener: Activity, talker: Activity) -> float:
     """The share of the talker's power that arrives in the listener's microphone."""
     heard, said = moving_mean(listener.power, 11), moving_mean(talker.power, 11)
     loud = said > talker.level / 4
-    return float(np.quantile(heard[loud] / said[loud], 0.4)) if loud.any() else 0.0
+    if not loud.any():
+        return 0.0
+    # A leak keeps a steady ratio. A wide spread means that the listener is talking too.
+    lowest, typical = np.quantile(heard[loud] / said[loud], [0.05, 0.4])
+    return float(min(typical, lowest * _WIDEST_SPREAD))
 
 
 def leak_gains(activities: Sequence[Activity]) -> tuple[float, float]:
@@ -38,10 +43,12 @@ def _with_echo(power: np.ndarray) -> np.ndarray:
     return held
 
 
-def leaked_frames(activities: Sequence[Activity]) -> list[np.ndarray]:
-    """For each channel, the frames that hold no more than the partner's voice would put there."""
+def leak_shares(activities: Sequence[Activity]) -> list[np.ndarray]:
+    """For each channel and frame, the share of its power, from 0 to 1, that the partner's voice would account for."""
     if len(activities) == 1:
-        return [np.zeros(len(activities[0].power), bool)]
+        return [np.zeros_like(activities[0].power)]
     a, b = (moving_mean(activity.power, 3) for activity in activities)
-    into_a, into_b = leak_gains(activities)
-    return [a < _with_echo(b) * (into_a * _MARGIN), b < _with_echo(a) * (into_b * _MARGIN)]
+    leaks = (_with_echo(other) * np.float32(gain) for other, gain in zip((b, a), leak_gains(activities), strict=True))
+    return [
+        leak / np.maximum(np.maximum(own, leak), np.float32(1e-30)) for own, leak in zip((a, b), leaks, strict=True)
+    ]

@@ -3,21 +3,21 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-
 import numpy as np
 
-from annotate.classic.settings import Coupling
 from annotate.decoder import PRE_FEEDBACK, PRE_FILLER, Decoder
 from annotate.labels import FEEDBACK, FILLER, SILENCE, SPEECH
 from annotate.scoring import Counts
+from annotate.settings import Coupling
 from chmm import Dyad, Transitions, viterbi
 from chmm.coupled import count_joint_transitions, estimate_joint_matrix, reestimate_joint_matrix
-from chmm.topology import UNKNOWN, constrain, join_labels, mark_before, runs
+from chmm.topology import STATES_PER_LABEL, UNKNOWN, constrain, join_labels, mark_before, runs, stay_probabilities
 
 Channels = Sequence[np.ndarray]  # one array for each channel of a recording
 
 PRE_FILLER_FRAMES, PRE_FEEDBACK_FRAMES = 50, 100
 _COUPLED_ITERATIONS = 3
+_USUAL_FRAMES = 40
 _BIAS_STEPS = (2.0, 1.0, 0.5, 0.25)  # in the scorer's own units
 _MOST_STEPS = 6
 
@@ -51,6 +51,17 @@ def add_pre_labels(labels: Sequence[str], recordings: list[list[np.ndarray]]) ->
     return labels
 
 
+def label_stays(recordings: Sequence[Channels], labels: int) -> np.ndarray:
+    """Self-loop probabilities (labels, STATES_PER_LABEL) under which each label lasts as long as it does here."""
+    frames, visits = np.full(labels, float(_USUAL_FRAMES)), np.ones(labels)
+    for track in (track for tracks in recordings for track in tracks):
+        starts, stops, values = runs(track)
+        known = values != UNKNOWN
+        frames += np.bincount(values[known], (stops - starts)[known], labels)
+        visits += np.bincount(values[known], minlength=labels)
+    return np.tile(stay_probabilities(frames / visits / STATES_PER_LABEL)[:, None], STATES_PER_LABEL)
+
+
 def fit_single_chain(labels: Sequence[str], recordings: Sequence[Channels], stays: np.ndarray) -> Transitions:
     allowed = np.ones((len(labels), len(labels)), bool)
     if PRE_FILLER in labels:
@@ -73,7 +84,9 @@ def fit_joint_matrix(
     lengths = [len(piece) for piece in pieces]
     a, b = (viterbi(single, [np.concatenate(side)], lengths)[0] for side in zip(*pieces, strict=True))
     alignment, ends = Dyad(a, b), np.cumsum(lengths)
-    counts = count_joint_transitions((alignment[end - n : end] for n, end in zip(lengths, ends, strict=True)), single.states)
+    counts = count_joint_transitions(
+        (alignment[end - n : end] for n, end in zip(lengths, ends, strict=True)), single.states
+    )
     matrix = estimate_joint_matrix(counts, single.matrix)
     for _ in range(_COUPLED_ITERATIONS if coupling == "baum-welch" else 0):
         matrix = reestimate_joint_matrix(single, matrix, pieces)

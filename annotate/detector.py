@@ -3,88 +3,118 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, Protocol
+from typing import Any
 
 import numpy as np
 
-from annotate import model_file
+from annotate import model_file, proposals
 from annotate.classic.scorer import MixtureScorer
 from annotate.decoder import Decoder
 from annotate.errors import InputError
 from annotate.files import PathLike
-from annotate.labels import FRAME_RATE, SILENCE, SPEAKERS, Annotation, Provenance, Span
-from annotate.proposals import find_candidates
+from annotate.labels import SPEAKERS, SPEECH, Annotation, Provenance, Span
+from annotate.neural.scorer import NetworkScorer
 from annotate.recording import Recording
 from chmm.topology import runs
 
-SHIPPED = {"default": "classic.chmm", "classic": "classic.chmm"}
+SHIPPED = ("default", "classic")
+LEAST_CONFIDENCE = 0.001  # fainter candidates are not even kept as near misses
 
-
-class Scorer(Protocol):
-    """Gives one table of log-likelihoods (frames, states) for each channel."""
-
-    kind: ClassVar[str]
-
-    @property
-    def states(self) -> int: ...
-
-    def score_recording(self, recording: Recording) -> list[np.ndarray]: ...
-
-    def score_features(self, channels: Sequence[Any]) -> list[np.ndarray]: ...
-
-    def stored(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]: ...
-
-
-_SCORERS = {MixtureScorer.kind: MixtureScorer}
+# Each gives one table of log-likelihoods (frames, states) for each channel.
+Scorer = MixtureScorer | NetworkScorer
+_SCORERS: dict[str, type[Scorer]] = {MixtureScorer.kind: MixtureScorer, NetworkScorer.kind: NetworkScorer}
 
 
 @dataclass(frozen=True, eq=False)
 class Detector:
     scorer: Scorer
     decoder: Decoder
+    confidence_weights: np.ndarray
+    threshold: float | None  # the least confidence of a token; None takes the tokens on the best path
     training: Mapping[str, Any]  # the settings, and what it was trained on
     origin: Mapping[str, str] = field(default_factory=dict)  # the file that it was loaded from
 
     def __post_init__(self) -> None:
-        if self.scorer.states != self.decoder.single.states:
-            raise ValueError("the scorer and the decoder have different states")
+        if self.scorer.states != self.decoder.single.states or self.confidence_weights.shape != (proposals.CUES,):
+            raise ValueError("the parts of the model do not fit each other")
 
     @classmethod
     def load(cls, model: PathLike = "default") -> "Detector":
         """A shipped model by name, or a model file."""
-        path = Path(__file__).with_name("models") / SHIPPED[model] if isinstance(model, str) and model in SHIPPED else Path(model)
+        path = Path(__file__).with_name("models") / f"{model}.chmm" if model in SHIPPED else Path(model)
         if not path.is_file():
             raise InputError(f"{model}: no such model; give {', '.join(SHIPPED)} or the path of a model file")
         with model_file.opened(path) as (header, arrays, checksum):
-            scorer = _SCORERS[header["kind"]].restore(header["scorer"], arrays)
-            origin = {"name": path.stem, "sha256": checksum}
-            return cls(scorer, Decoder.restore(header["decoder"], arrays), header["training"], origin)
+            return cls(
+                _SCORERS[header["kind"]].restore(header["scorer"], arrays),
+                Decoder.restore(header["decoder"], arrays),
+                arrays["confidence_weights"].astype(float),
+                None if header["threshold"] is None else float(header["threshold"]),
+                dict(header["training"]),
+                {"name": path.stem, "sha256": checksum},
+            )
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         (scorer, scorer_arrays), (decoder, decoder_arrays) = self.scorer.stored(), self.decoder.stored()
-        header = {"kind": self.scorer.kind, "scorer": scorer, "decoder": decoder, "training": self.training}
-        model_file.write(Path(path), model_file.Contents(header, scorer_arrays | decoder_arrays), overwrite=overwrite)
+        header = {"kind": self.scorer.kind, "scorer": scorer, "decoder": decoder, "threshold": self.threshold}
+        arrays = scorer_arrays | decoder_arrays | {"confidence_weights": self.confidence_weights}
+        model_file.write(
+            Path(path), model_file.Contents(header | {"training": self.training}, arrays), overwrite=overwrite
+        )
 
-    def annotate(self, audio: PathLike, *, partner: PathLike | None = None, channels: Sequence[int] = ()) -> Annotation:
-        """Label a mono or stereo file, two chosen `channels` (counted from 1), or one file for each speaker."""
+    def annotate(
+        self,
+        audio: PathLike,
+        *,
+        partner: PathLike | None = None,
+        channels: Sequence[int] = (),
+        threshold: float | None = None,
+    ) -> Annotation:
+        """Label a mono or stereo file, two chosen `channels` (counted from 1), or one file for each speaker.
+
+        A `threshold` on the confidence below the model's own finds more tokens, and more wrong ones.
+        """
+        if threshold is not None and not LEAST_CONFIDENCE <= threshold <= 1:
+            raise InputError(f"the threshold must be from {LEAST_CONFIDENCE} to 1, not {threshold}")
         recording = Recording.load(audio, partner=partner, channels=channels)
-        return self.label(self.scorer.score_recording(recording), recording.duration)
+        return self.label(self.scorer.score_recording(recording), recording.duration, threshold=threshold)
 
-    def label(self, tables: list[np.ndarray], duration: float) -> Annotation:
+    def label(self, tables: list[np.ndarray], duration: float, *, threshold: float | None = None) -> Annotation:
         """Decode the scorer's tables, which are used up."""
-        decoder = self.decoder
-        evidence = [decoder.weigh(table) for table in tables]
-        tiers, proposals, near_misses = {}, {}, {}
-        for speaker, track, posteriors in zip(SPEAKERS, decoder.decode(evidence), decoder.token_posteriors(evidence), strict=False):
-            candidates = find_candidates(track, posteriors, decoder.tokens, max(decoder.shortest_token, 1))
-            spans = [c.span(decoder.labels[c.label], duration, c.posterior) for c in candidates]
-            proposals[speaker] = [span for span, c in zip(spans, candidates, strict=True) if c.on_path]
-            near_misses[speaker] = [span for span, c in zip(spans, candidates, strict=True) if not c.on_path]
-            speech = [
-                Span(start / FRAME_RATE, min(stop / FRAME_RATE, duration), decoder.labels[label])
-                for start, stop, label in zip(*(values.tolist() for values in runs(track)), strict=True)
-                if decoder.labels[label] != SILENCE and label not in decoder.tokens and start / FRAME_RATE < duration
-            ]
-            tiers[speaker] = sorted(speech + proposals[speaker])
+        threshold = self.threshold if threshold is None else threshold
+        tiers, tokens, near_misses = {}, {}, {}
+        for speaker, decoded in zip(SPEAKERS, proposals.decode(self.decoder, tables), strict=False):
+            tokens[speaker], near_misses[speaker] = self._select(decoded, duration, threshold)
+            tiers[speaker] = sorted(self._speech(decoded, tokens[speaker], duration) + tokens[speaker])
         model = {"kind": self.scorer.kind, **self.origin}
-        return Annotation(tiers, duration, Provenance(model, proposals, near_misses, {speaker: [] for speaker in tiers}))
+        return Annotation(tiers, duration, Provenance(model, tokens, near_misses, {speaker: [] for speaker in tiers}))
+
+    def _select(
+        self, decoded: proposals.Decoded, duration: float, threshold: float | None
+    ) -> tuple[list[Span], list[Span]]:
+        tokens, near_misses = [], []
+        confidences = proposals.confidences(decoded.candidates, self.confidence_weights).round(4).tolist()
+        for (start, stop, label, on_path, *_), confidence in zip(decoded.candidates, confidences, strict=True):
+            span = proposals.frame_span(start, stop, self.decoder.labels[label], duration, confidence)
+            if span.end <= span.start:
+                continue
+            if on_path if threshold is None else confidence >= threshold:
+                tokens.append(span)
+            elif confidence >= LEAST_CONFIDENCE:
+                near_misses.append(span)
+        return tokens, near_misses
+
+    def _speech(self, decoded: proposals.Decoded, tokens: list[Span], duration: float) -> list[Span]:
+        """What is left around the tokens. A rejected one becomes speech or silence, whichever fits."""
+        track = decoded.track.copy()
+        on_path = np.isin(track, self.decoder.tokens)
+        track[on_path] = self.decoder.speech_or_silence(decoded.evidence[on_path])
+        speaking = track == self.decoder.labels.index(SPEECH)
+        for token in tokens:
+            speaking[token.frames.start : token.frames.stop + (token.end == duration)] = False
+        starts, stops, values = runs(speaking)
+        spans = (
+            proposals.frame_span(a, b, SPEECH, duration)
+            for a, b in zip(starts[values].tolist(), stops[values].tolist(), strict=True)
+        )
+        return [span for span in spans if span.start < span.end]

@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 
 from annotate.corpus import Corpus, Entry, labelled_recordings
+from annotate.detector import Detector
 from annotate.errors import InputError
 from annotate.labels import FRAME_RATE, SILENCE, SPEAKERS, SPEECH, UNSURE, Annotation, Span, frame_mask
 from annotate.recording import Recording
+from annotate.scoring import Scores, compare
 from chmm.runtime import parallel_map
 from chmm.topology import UNKNOWN, runs
 
@@ -28,6 +30,26 @@ class Example:
     targets: list[list[Span]]  # to learn from, for each channel: the reference, with speech marked if it was not
     frames: int
 
+    @property
+    def marks_speech(self) -> bool:
+        """Whether the reference is the whole truth, or the speech in the targets was found from the audio."""
+        return not any(span.label == SPEECH for spans in self.targets for span in spans) or _has_speech(self.reference)
+
+    def between(self, start: float, end: float, features: list[Any]) -> "Example":
+        """A stretch as an example of its own, given its features."""
+
+        def cut(spans: Sequence[Span]) -> list[Span]:
+            inside = (span for span in spans if span.end > start and span.start < end)
+            return [Span(max(span.start, start) - start, min(span.end, end) - start, span.label) for span in inside]
+
+        reference = Annotation({speaker: cut(spans) for speaker, spans in self.reference.tiers.items()}, end - start)
+        return Example(self.name, features, reference, list(map(cut, self.targets)), round((end - start) * FRAME_RATE))
+
+    def score(self, detector: Detector) -> Scores:
+        return compare(
+            self.reference, detector.label(detector.scorer.score_features(self.features), self.frames / FRAME_RATE)
+        )
+
     def tracks(self, labels: Sequence[str]) -> list[np.ndarray]:
         """For each channel, every frame's position in `labels`, or UNKNOWN."""
         numbers = {label: number for number, label in enumerate(labels)}
@@ -36,6 +58,10 @@ class Example:
             for span in spans:
                 track[span.frames] = numbers.get(span.label, UNKNOWN)
         return tracks
+
+
+def _has_speech(annotation: Annotation) -> bool:
+    return any(span.label == SPEECH for spans in annotation.tiers.values() for span in spans)
 
 
 def mask_spans(mask: np.ndarray, label: str) -> list[Span]:
@@ -66,19 +92,22 @@ def _targets(reference: Annotation, recording: Recording) -> list[list[Span]]:
     frames = recording.frames
     unlabelled = [Span(0, frames / FRAME_RATE, UNSURE)]
     tiers = [list(reference.tiers.get(speaker, unlabelled)) for speaker in SPEAKERS[: len(recording.tracks)]]
-    if not any(span.label == SPEECH for spans in tiers for span in spans):
-        for spans, activity, leaked in zip(tiers, recording.activities, recording.leaked, strict=True):
-            audible = activity.speaking & ~leaked
+    if not _has_speech(reference):
+        for spans, audible in zip(tiers, recording.speaking, strict=True):
             marked = frame_mask((span for span in spans if span.label != UNSURE), frames)
             # If most of the sound has a label, this is a full annotation in a scheme of its own.
             if np.count_nonzero(audible & marked) < np.count_nonzero(audible) / 2:
                 spans += mask_spans(audible & ~frame_mask(spans, frames), SPEECH)
     # Nobody has listened to audio beyond the end of the label file.
-    beyond = [Span(reference.duration, frames / FRAME_RATE, UNSURE)] if reference.duration * FRAME_RATE < frames - 2 else []
+    beyond = (
+        [Span(reference.duration, frames / FRAME_RATE, UNSURE)] if reference.duration * FRAME_RATE < frames - 2 else []
+    )
     return [spans + beyond for spans in tiers]
 
 
-def prepare(name: str, recording: Recording, reference: Annotation, extract: Callable[[Recording], list[Any]]) -> Example:
+def prepare(
+    name: str, recording: Recording, reference: Annotation, extract: Callable[[Recording], list[Any]]
+) -> Example:
     if set(reference.tiers) - set(SPEAKERS[: len(recording.tracks)]):
         raise InputError(f"{name}: has labels for speaker B, but its audio has only one channel")
     last = max((span.end for spans in reference.tiers.values() for span in spans), default=0)
@@ -98,7 +127,9 @@ def load_examples(corpus: Corpus, extract: Callable[[Recording], list[Any]], *, 
         else:
             logger.warning("%s: left out, as a model made it; pass --all-checked if it was corrected", entry.labels)
     if not usable:
-        raise InputError("all these labels are a model's unchecked proposals; pass --all-checked if they were corrected")
+        raise InputError(
+            "all these labels are a model's unchecked proposals; pass --all-checked if they were corrected"
+        )
     logger.info("Reading %d recordings", len(usable))
     return parallel_map(lambda pair: prepare(pair[0].name, Recording.load(pair[0].audio), pair[1], extract), usable)
 

@@ -38,5 +38,7 @@ def split(groups: np.ndarray, folds: int) -> list[tuple[np.ndarray, np.ndarray]]
     """The training and test positions of each fold."""
     available = len(set(groups))
     if not 2 <= folds <= available:
-        raise InputError(f"{folds} folds were asked for; there can be from 2 up to the {available} separate dialogues or speaker groups")
+        raise InputError(
+            f"the number of folds must be from 2 up to the {available} separate dialogues or speaker groups"
+        )
     return list(GroupKFold(folds).split(groups, groups=groups))

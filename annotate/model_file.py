@@ -1,4 +1,4 @@
-"""A model is one zip of JSON and arrays. Nothing in it is code, and its unpacked size is bounded."""
+"""A model is one zip of JSON, arrays and perhaps an ONNX network. Nothing is pickled, and its size is bounded."""
 
 import hashlib
 import io
@@ -24,7 +24,7 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, ValueError, LookupError, TypeError, E
 
 class Contents(NamedTuple):
     header: dict[str, Any]
-    arrays: dict[str, np.ndarray]
+    arrays: dict[str, Any]  # an ONNX network is bytes
     checksum: str = ""
 
 
@@ -32,21 +32,33 @@ def write(path: Path, contents: Contents, *, overwrite: bool) -> None:
     require_writable(path, overwrite=overwrite)
     members = {_HEADER: json.dumps({"format": FORMAT, "version": VERSION, **contents.header}, indent=1).encode()}
     for name, array in contents.arrays.items():
-        np.save(buffer := io.BytesIO(), array, allow_pickle=False)
-        members[f"{name}.npy"] = buffer.getvalue()
+        if isinstance(array, bytes):
+            members[f"{name}.onnx"] = array
+        else:
+            np.save(buffer := io.BytesIO(), array, allow_pickle=False)
+            members[f"{name}.npy"] = buffer.getvalue()
     with replacing(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
         for name, data in members.items():
             # A bare ZipInfo has a fixed date, so equal models make equal files.
             archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
 
 
+def _array(stored: bytes) -> np.ndarray:
+    array = np.lib.format.read_array(io.BytesIO(stored), allow_pickle=False)
+    if not np.isfinite(array).all():
+        raise ValueError("values that are not finite")
+    return array
+
+
 @contextmanager
 def opened(path: Path) -> Iterator[Contents]:
     """The file's contents. Values that make no sense to the code in the block are reported as damage too."""
+    with path.open("rb") as file:
+        packed = file.read(min(path.stat().st_size, MAX_BYTES))
     try:
-        with zipfile.ZipFile(path) as archive:
+        with zipfile.ZipFile(io.BytesIO(packed)) as archive:
             members = archive.infolist()
-            if max(path.stat().st_size, sum(member.file_size for member in members)) > MAX_BYTES:
+            if sum(member.file_size for member in members) > MAX_BYTES:
                 raise InputError(f"{path}: unpacks to more than the limit of {MAX_BYTES >> 20} MB for a model")
             if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
                 raise ValueError("unknown compression")
@@ -54,10 +66,10 @@ def opened(path: Path) -> Iterator[Contents]:
         header = json.loads(data.pop(_HEADER))
         if header["format"] != FORMAT or header["version"] != VERSION:
             raise InputError(f"{path}: is in model format {header['version']}, not {VERSION}; upgrade chmm to use it")
-        arrays = {Path(name).stem: np.lib.format.read_array(io.BytesIO(stored)) for name, stored in data.items()}
-        if not all(np.isfinite(array).all() for array in arrays.values()):
-            raise ValueError("values that are not finite")
-        yield Contents(header, arrays, hashlib.sha256(path.read_bytes()).hexdigest())
+        arrays = {
+            Path(name).stem: stored if name.endswith(".onnx") else _array(stored) for name, stored in data.items()
+        }
+        yield Contents(header, arrays, hashlib.sha256(packed).hexdigest())
     except InputError:
         raise
     except _DAMAGE as error:

@@ -12,7 +12,7 @@ import numpy as np
 import soxr
 
 from annotate.audio import open_audio
-from annotate.crosstalk import leaked_frames
+from annotate.crosstalk import ONLY_LEAK, leak_shares
 from annotate.errors import InputError
 from annotate.files import PathLike
 from chmm.runtime import parallel_map
@@ -76,9 +76,13 @@ class Recording:
         return parallel_map(lambda track: find_activity(frame_power(track)), self.tracks)
 
     @cached_property
-    def leaked(self) -> list[np.ndarray]:
-        """For each channel, the frames in which it hears only the partner."""
-        return leaked_frames(self.activities)
+    def leak_shares(self) -> list[np.ndarray]:
+        return leak_shares(self.activities)
+
+    @cached_property
+    def speaking(self) -> list[np.ndarray]:
+        """For each channel, the frames that lie in an inter-pausal unit and are not just the partner's voice."""
+        return [own.speaking & (leak <= ONLY_LEAK) for own, leak in zip(self.activities, self.leak_shares, strict=True)]
 
     @property
     def frames(self) -> int:

@@ -37,7 +37,9 @@ def read(path: Path) -> Provenance:
         if stored["format"] == FORMAT and stored["version"] == VERSION:
             proposals, near_misses = (
                 {
-                    speaker: [Span(float(s["start"]), float(s["end"]), s["label"], float(s["confidence"])) for s in spans]
+                    speaker: [
+                        Span(float(s["start"]), float(s["end"]), s["label"], float(s["confidence"])) for s in spans
+                    ]
                     for speaker, spans in stored[key].items()
                 }
                 for key in ("proposals", "near_misses")

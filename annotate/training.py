@@ -1,39 +1,71 @@
-"""Trains a detector on a corpus."""
+"""Trains a detector on a corpus: by adapting a neural model, or the paper's system from nothing."""
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import asdict
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, replace
+from typing import Any, NamedTuple
 
-from annotate.classic import training as classic
-from annotate.classic.scorer import extract
-from annotate.classic.settings import Classic
+from annotate.classic import scorer as classic_scorer
+from annotate.classic import training as classic_training
 from annotate.corpus import Corpus
 from annotate.detector import Detector
+from annotate.errors import InputError
 from annotate.examples import Example, load_examples
 from annotate.labels import FRAME_RATE
+from annotate.neural.adaptation import adapt
+from annotate.neural.scorer import NetworkScorer
+from annotate.recording import Recording
+from annotate.settings import Adapt, Classic, Settings
 
 logger = logging.getLogger(__name__)
 
 
+class Learner(NamedTuple):
+    features: str  # learners that agree in this can share their examples
+    extract: Callable[[Recording], list[Any]]
+    fit: Callable[[Sequence[Example]], Detector]
+
+
 def describe(examples: Sequence[Example]) -> dict[str, Any]:
     """Amounts only. Models get shared, and file names can give away who took part."""
-    tokens = Counter(span.label for e in examples for speaker in e.reference.tiers for span in e.reference.tokens(speaker))
+    tokens = Counter(
+        span.label for e in examples for speaker in e.reference.tiers for span in e.reference.tokens(speaker)
+    )
     minutes = round(sum(example.frames for example in examples) / FRAME_RATE / 60, 2)
     return {"recordings": len(examples), "minutes": minutes, "tokens": dict(sorted(tokens.items()))}
 
 
-def fit(examples: Sequence[Example], settings: Classic) -> Detector:
-    scorer, decoder = classic.fit(examples, settings)
-    return Detector(scorer, decoder, {"settings": asdict(settings), "data": describe(examples)})
+def learner(settings: Settings) -> Learner:
+    if isinstance(settings, Classic):
+
+        def fit_classic(examples: Sequence[Example]) -> Detector:
+            detector = classic_training.fit(examples, settings)
+            return replace(detector, training={"settings": asdict(settings), "data": describe(examples)})
+
+        return Learner("classic", classic_scorer.extract, fit_classic)
+
+    start = Detector.load(settings.start)
+    if not isinstance(start.scorer, NetworkScorer):
+        raise InputError(
+            f"{settings.start}: has no network to adapt; a classic model is trained anew, with --model classic"
+        )
+
+    def fit_neural(examples: Sequence[Example]) -> Detector:
+        detector, check = adapt(start, examples)
+        record = {"adapted_from": {**start.origin, **start.training}, "check": check._asdict()}
+        return replace(detector, training=record | {"data": describe(examples)})
+
+    return Learner(start.origin["sha256"], start.scorer.extract, fit_neural)
 
 
-def train(corpus: Corpus, settings: Classic | None = None, *, all_checked: bool = False) -> Detector:
+def train(corpus: Corpus, settings: Settings | None = None, *, all_checked: bool = False) -> Detector:
     """Learn from a folder, or several, of audio files beside same-named label files.
 
-    Labels that a model made count only where a person checked them, unless `all_checked` says that all were.
+    By default this adapts the shipped model. Labels that a model made count only where a person checked them,
+    unless `all_checked` says that all were.
     """
+    _, extract, fit = learner(settings or Adapt())
     examples = load_examples(corpus, extract, all_checked=all_checked)
     logger.info("Training")
-    return fit(examples, settings or Classic())
+    return fit(examples)

@@ -10,14 +10,12 @@ from typing import Any
 import numpy as np
 
 from annotate import scoring, training
-from annotate.classic.scorer import extract
-from annotate.classic.settings import Classic
 from annotate.corpus import Corpus
-from annotate.detector import Detector
-from annotate.examples import Example, load_examples
+from annotate.examples import load_examples
 from annotate.files import PathLike
 from annotate.folds import Speakers, group_by_speakers, read_speakers, split
 from annotate.scoring import Counts, Key, Scores
+from annotate.settings import Adapt, Classic, Settings
 from annotate.tables import write_table
 from chmm.runtime import parallel_map
 
@@ -74,14 +72,9 @@ def _interval(outcomes: Sequence[Outcome], key: Key) -> tuple[float | None, floa
     return round(float(low), 4), round(float(high), 4)
 
 
-def score_example(detector: Detector, example: Example) -> Scores:
-    detected = detector.label(detector.scorer.score_features(example.features), example.reference.duration)
-    return scoring.compare(example.reference, detected)
-
-
 def crossval(
     corpus: Corpus,
-    settings: Classic | Mapping[str, Classic] | None = None,
+    settings: Settings | Mapping[str, Settings] | None = None,
     *,
     folds: int = 6,
     speakers: Speakers | PathLike | None = None,
@@ -91,23 +84,27 @@ def crossval(
 
     Folds are by dialogue. With `speakers` (each recording's speaker ids, or a CSV file of them) no speaker is in two.
     """
-    configurations = settings if isinstance(settings, Mapping) else {"classic": settings or Classic()}
+    if not isinstance(settings, Mapping):
+        settings = {"classic": settings} if isinstance(settings, Classic) else {"adapted": settings or Adapt()}
+    learners = {name: training.learner(choice) for name, choice in settings.items()}
     if isinstance(speakers, str | os.PathLike):
         speakers = read_speakers(Path(speakers))
-    examples = load_examples(corpus, extract, all_checked=all_checked)
-    names = [example.name for example in examples]
+    extractors = {learner.features: learner.extract for learner in learners.values()}
+    prepared = {kind: load_examples(corpus, extract, all_checked=all_checked) for kind, extract in extractors.items()}
+    names = [example.name for example in next(iter(prepared.values()))]
     groups = np.arange(len(names)) if speakers is None else group_by_speakers(names, speakers)
     splits = split(groups, folds)
 
     def run(job: tuple[str, int]) -> list[Outcome]:
         name, fold = job
         train, test = splits[fold - 1]
-        detector = training.fit([examples[i] for i in train], configurations[name])
+        examples = prepared[learners[name].features]
+        detector = learners[name].fit([examples[i] for i in train])
         logger.info("Trained %s, fold %d of %d", name, fold, folds)
-        return [Outcome(names[i], fold, int(groups[i]), score_example(detector, examples[i])) for i in test]
+        return [Outcome(names[i], fold, int(groups[i]), examples[i].score(detector)) for i in test]
 
-    jobs = [(name, fold) for name in configurations for fold in range(1, folds + 1)]
-    outcomes: dict[str, list[Outcome]] = {name: [] for name in configurations}
+    jobs = [(name, fold) for name in learners for fold in range(1, folds + 1)]
+    outcomes: dict[str, list[Outcome]] = {name: [] for name in learners}
     for (name, _), results in zip(jobs, parallel_map(run, jobs), strict=True):
         outcomes[name] += results
     return CrossValidation(outcomes)

@@ -28,7 +28,9 @@ def count_joint_transitions(paths: Iterable[Dyad], states: int) -> np.ndarray:
     return counts
 
 
-def estimate_joint_matrix(counts: np.ndarray, single_matrix: np.ndarray, prior_frames: float = PRIOR_FRAMES) -> np.ndarray:
+def estimate_joint_matrix(
+    counts: np.ndarray, single_matrix: np.ndarray, prior_frames: float = PRIOR_FRAMES
+) -> np.ndarray:
     """A joint matrix that treats the speakers alike, from counts in one speaker order.
 
     Each row also gets `prior_frames` frames of two independent chains. That smooths over exactly the transitions
@@ -97,7 +99,9 @@ class CoupledHMM:
         states = Dyad(a, b, rate)
         return Sample(states.map(lambda path: self.hmm.emissions.sample(path, rng)), states)
 
-    def fit(self, dialogues: Iterable[Dyad], iterations: int = 10, *, prior_frames: float = PRIOR_FRAMES) -> "CoupledHMM":
+    def fit(
+        self, dialogues: Iterable[Dyad], iterations: int = 10, *, prior_frames: float = PRIOR_FRAMES
+    ) -> "CoupledHMM":
         """Coupled Baum-Welch on the joint transitions. As in the paper, the emissions stay as they are."""
         evidence = [self._evidence(features) for features in dialogues]
         if not sum(map(len, evidence)):

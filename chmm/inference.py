@@ -30,7 +30,7 @@ class Smoothed(NamedTuple):
 
 def _cut(transitions: Transitions, evidence: Evidence, lengths: Lengths) -> tuple[Stretches, int]:
     """The stretches, and the number of chains."""
-    tables = [np.require(table, np.float32, "CW") for table in evidence]
+    tables = [np.require(table, np.float32, ["C", "W"]) for table in evidence]
     if len(tables) not in (1, 2) or any(table.ndim != 2 or len(table) != len(tables[0]) for table in tables):
         raise ValueError("evidence must be one or two tables of shape (frames, states) with the same frames")
     if np.prod([table.shape[1] for table in tables]) != transitions.states:
@@ -123,7 +123,9 @@ def forward_backward(transitions: Transitions, evidence: Evidence, lengths: Leng
             stretches.sweep(edges, False, joins, batch, workspace)
             joints, lane_counts = lane_table(2, table.shape[1]), lane_table(len(counts))
             where = stretches.firsts[batch], stretches.lengths[batch]
-            trellis.smooth(edges, table, *where, last_posteriors[batch], joints, shares, scratch, *marginals, lane_counts)
+            trellis.smooth(
+                edges, table, *where, last_posteriors[batch], joints, shares, scratch, *marginals, lane_counts
+            )
             counts += lane_counts.sum(axis=1)
         return counts
 

@@ -37,7 +37,7 @@ def _gather(x: np.ndarray, first: int, centre: np.ndarray, tile: np.ndarray) -> 
 
 @inlined
 def _score_state(packed: _Packed, state: int, tile: np.ndarray, densities: np.ndarray) -> None:
-    """Row m of `densities` gets component m's density over the largest, row M their sum, row M + 1 the state's score."""
+    """Row m of `densities` gets component m's density over the largest, row M their sum, and row M + 1 the score."""
     _, components, dimensions = packed.scales.shape
     best = splat(IMPOSSIBLE)
     for m in range(components):
@@ -94,10 +94,9 @@ def _accumulate(
 
 def variance_floor(x: np.ndarray, *, share: float = 1e-3) -> np.ndarray:
     """The least variance (D,) to allow in a model of these frames: a `share` of their own, and never zero."""
-    spread = x.var(axis=0, dtype=float)
-    scale = np.abs(x[0]).astype(float)
-    constant = spread <= (1e-7 * scale) ** 2
-    return np.where(constant, _CONSTANT_FEATURE_FLOOR * np.maximum(scale, 1) ** 2, share * spread)
+    first = x[0].astype(float)
+    spread = (x[:: 1 + len(x) // _BLOCK_FRAMES] - first).var(axis=0)
+    return np.where(spread > 0, share * spread, _CONSTANT_FEATURE_FLOOR * np.maximum(first**2, 1))
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -126,7 +125,7 @@ class GaussianMixtures:
     def frames(self, x: ArrayLike) -> np.ndarray:
         """`x` as the kernels take it, checked to be finite and of shape (frames, D)."""
         x = np.asarray(x)
-        x = np.require(x, np.float32 if x.dtype == np.float32 else float, "CW")
+        x = np.require(x, np.float32 if x.dtype == np.float32 else float, ["C", "W"])
         if x.ndim != 2 or x.shape[1] != self.means.shape[2]:
             raise ValueError(f"frames must have shape (frames, {self.means.shape[2]}), not {x.shape}")
         if not np.isfinite(x).all():
@@ -141,12 +140,14 @@ class GaussianMixtures:
         """The log density (frames, S) of each frame in each state."""
         frames = self.frames(x)
         scores = np.empty((len(frames), len(self.means)), np.float32)
-        parallel_map(lambda block: _score(self._packed, frames[block], *self._scratch(), scores[block]), _blocks(frames))
+        parallel_map(
+            lambda block: _score(self._packed, frames[block], *self._scratch(), scores[block]), _blocks(frames)
+        )
         return scores
 
     def reestimate(self, x: ArrayLike, posteriors: np.ndarray, *, floor: np.ndarray) -> "GaussianMixtures":
         """One step of EM, given state `posteriors` (frames, S). A component that gets no frames stays as it is."""
-        frames, shares = self.frames(x), np.require(posteriors, np.float32, "CW")
+        frames, shares = self.frames(x), np.require(posteriors, np.float32, ["C", "W"])
         states, components, dimensions = self.means.shape
         if shares.shape != (len(frames), states):
             raise ValueError(f"posteriors must have shape {(len(frames), states)}, not {shares.shape}")
@@ -156,7 +157,9 @@ class GaussianMixtures:
             _accumulate(self._packed, frames[block], shares[block], *self._scratch(), sums)
             return sums.sum(axis=-1, dtype=float)
 
-        occupancy, first, second = np.split(np.sum(parallel_map(accumulate, _blocks(frames)), 0), [1, 1 + dimensions], 2)
+        occupancy, first, second = np.split(
+            np.sum(parallel_map(accumulate, _blocks(frames)), 0), [1, 1 + dimensions], 2
+        )
         used = occupancy > _LEAST_OCCUPANCY
         shift, square = (moment / np.maximum(occupancy, _LEAST_OCCUPANCY) for moment in (first, second))
         means = np.where(used, self.means + shift * np.sqrt(2 * self.variances), self.means)

@@ -12,10 +12,10 @@ from threadpoolctl import ThreadpoolController
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-CORES: int = numba.config.NUMBA_NUM_THREADS
+CORES: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
 _thread = threading.local()
 # Kernels allocate nothing, so they can do without reference counts, which would cost more than their inner loops.
-_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -28,7 +28,7 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
     """A part of a kernel, which only kernels call."""
-    return numba.njit(function, forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
+    return numba.njit(function, forceinline=True, **_OPTIONS | {"no_cpython_wrapper": True})
 
 
 @cache

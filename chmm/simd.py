@@ -11,14 +11,16 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
+from numba import extending
 from numba.core import cgutils, types
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 from chmm.runtime import inlined
 
 LANES = 16
 Vector = Any  # exists only inside compiled code
 
+intrinsic: Any = extending.intrinsic  # its own type hints count the typing context as an argument
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _INTEGERS = ir.VectorType(ir.IntType(32), LANES)
 _MANTISSA_BITS, _EXPONENT_BIAS = 23, 127
@@ -126,9 +128,7 @@ def _define_operator(function: Callable[..., Any], instruction: str) -> None:
     def apply(typing: Any, a: Any, b: Any) -> Vector:
         return _lanewise(lambda builder, x, y: getattr(builder, instruction)(x, y, flags=["contract"]), a, b)
 
-    @overload(function)
-    def implementation(a, b):  # type: ignore[no-untyped-def]  # numba wants the lambda's exact signature
-        return (lambda a, b: apply(a, b)) if _vector in (a, b) else None
+    overload(function)(lambda a, b: (lambda a, b: apply(a, b)) if _vector in (a, b) else None)
 
 
 _define_operator(operator.add, "fadd")

@@ -50,7 +50,9 @@ def fit_label_model(
     in between, so the result needs no random seed.
     """
     examples = [np.repeat(x, -(-STATES_PER_LABEL // len(x)), axis=0) for x in examples]
-    thirds = [np.concatenate(part) for part in zip(*(np.array_split(x, STATES_PER_LABEL) for x in examples), strict=True)]
+    thirds = [
+        np.concatenate(part) for part in zip(*(np.array_split(x, STATES_PER_LABEL) for x in examples), strict=True)
+    ]
     stays = stay_probabilities(np.array([len(part) / len(examples) for part in thirds]))
     matrix = np.diag(np.r_[stays[:-1], 1]) + np.diag(1 - stays[:-1], 1)
     first, *_, last = np.eye(STATES_PER_LABEL)

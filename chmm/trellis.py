@@ -122,7 +122,13 @@ def backtrace(
 
 @inlined
 def _write_marginals(
-    joint: np.ndarray, step: int, firsts: np.ndarray, lengths: np.ndarray, sums: np.ndarray, a: np.ndarray, b: np.ndarray
+    joint: np.ndarray,
+    step: int,
+    firsts: np.ndarray,
+    lengths: np.ndarray,
+    sums: np.ndarray,
+    a: np.ndarray,
+    b: np.ndarray,
 ) -> None:
     """Sum joint weights to each speaker's distribution, and write these to the frames at `step`."""
     a_states, b_states = a.shape[1], b.shape[1]

@@ -43,7 +43,7 @@ def _variances(hops: np.ndarray, variances: np.ndarray) -> None:
 
 def _hop_power(samples: np.ndarray) -> np.ndarray:
     variances = np.empty((len(samples) // HOP, 1), np.float32)
-    _variances(np.require(samples, np.float32, "CW").reshape(-1, HOP), variances)
+    _variances(np.require(samples, np.float32, ["C", "W"]).reshape(-1, HOP), variances)
     return variances
 
 

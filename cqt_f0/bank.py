@@ -38,7 +38,9 @@ def _filters(first: int, stop: int, step: int) -> np.ndarray:
 @cache
 def _lowpass() -> np.ndarray:
     """A banded matrix that filters and decimates. Only the lowest quarter of the new rate is used and kept clean."""
-    taps = np.sinc(np.arange(-_LOWPASS_REACH, _LOWPASS_REACH + 1) / _DECIMATION) * np.kaiser(2 * _LOWPASS_REACH + 1, 7.5)
+    taps = np.sinc(np.arange(-_LOWPASS_REACH, _LOWPASS_REACH + 1) / _DECIMATION) * np.kaiser(
+        2 * _LOWPASS_REACH + 1, 7.5
+    )
     matrix = np.zeros(((_OUTPUTS_PER_ROW - 1) * _DECIMATION + len(taps), _OUTPUTS_PER_ROW), np.float32)
     for output in range(_OUTPUTS_PER_ROW):
         matrix[output * _DECIMATION :][: len(taps), output] = taps / taps.sum()

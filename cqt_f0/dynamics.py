@@ -35,7 +35,7 @@ def deltas(x: np.ndarray, *, reach: int = DELTA_REACH) -> np.ndarray:
     if np.ndim(x) != 2 or reach < 1:
         raise ValueError("x must have shape (frames, D), and reach must be at least 1")
     slopes = np.zeros(np.shape(x), np.float32)
-    _slope(np.require(x, np.float32, "CW"), reach, slopes)
+    _slope(np.require(x, np.float32, ["C", "W"]), reach, slopes)
     return slopes
 
 

@@ -22,23 +22,28 @@ def _taper() -> np.ndarray:
 
 @cache
 def _bands() -> np.ndarray:
-    """Weights (2 * bins, BANDS) for squared real and imaginary parts, with the pre-emphasis folded in."""
+    """Weights (bins, BANDS), with the pre-emphasis folded in."""
     hertz = np.fft.rfftfreq(WINDOW, 1 / SAMPLE_RATE)
     corners = 700 * np.expm1(np.linspace(0, np.log1p(hertz[-1] / 700), BANDS + 2))
     triangles = np.column_stack([np.interp(hertz, corners[band : band + 3], [0, 1, 0]) for band in range(BANDS)])
     emphasis = np.abs(1 - _PRE_EMPHASIS * np.exp(2j * np.pi * hertz / SAMPLE_RATE)) ** 2
-    return np.repeat(triangles / triangles.sum(axis=0) * emphasis[:, None], 2, axis=0).astype(np.float32)
+    return (triangles / triangles.sum(axis=0) * emphasis[:, None]).astype(np.float32)
 
 
-def _band_power(samples: np.ndarray) -> np.ndarray:
-    framed = windows(samples, WINDOW, HOP, (len(samples) - WINDOW) // HOP)
-    parts = scipy.fft.rfft(framed * _taper()).view(np.float32)
-    parts *= parts
-    return parts @ _bands()
+def band_power(signal: Signal, frames: range, taper: np.ndarray, bands: np.ndarray) -> np.ndarray:
+    """The power spectra of `frames` under `taper` (WINDOW,), weighted by `bands` (WINDOW // 2 + 1, n)."""
+
+    def transform(samples: np.ndarray) -> np.ndarray:
+        framed = windows(samples, WINDOW, HOP, (len(samples) - WINDOW) // HOP)
+        parts = scipy.fft.rfft(framed * taper).view(np.float32)
+        parts *= parts
+        return (parts[:, ::2] + parts[:, 1::2]) @ bands
+
+    return framewise(transform, signal, frames, margin=WINDOW // 2, columns=bands.shape[1])
 
 
 def mfcc_block(signal: Signal, frames: range, *, floor: float) -> np.ndarray:
-    power = framewise(_band_power, signal, frames, margin=WINDOW // 2, columns=BANDS)
+    power = band_power(signal, frames, _taper(), _bands())
     return np.log(power + np.float32(floor)) @ cosine_basis(BANDS, COEFFICIENTS)
 
 

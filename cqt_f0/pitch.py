@@ -41,7 +41,7 @@ def _interpolate(power: np.ndarray, centres: np.ndarray, spectrum: np.ndarray) -
 def _checked(power: np.ndarray) -> np.ndarray:
     if np.ndim(power) != 2 or np.shape(power)[1] != BINS:
         raise ValueError(f"power must have shape (frames, {BINS}), not {np.shape(power)}")
-    return np.require(power, np.float32, "CW")
+    return np.require(power, np.float32, ["C", "W"])
 
 
 def _strongest_series(power: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -18,19 +18,19 @@ _BLOCK_FRAMES = 30_000
 
 class Features(NamedTuple):
     values: np.ndarray  # (frames, FEATURES)
-    leaked: np.ndarray  # (frames,)
+    speaking: np.ndarray  # (frames,)
 
 
 def _by_block(recording: Recording, columns: int, finish: Callable[[Features], np.ndarray]) -> list[np.ndarray]:
     """For each channel, `finish` applied to its features. Only a block of features for each core exists at once."""
     results = [np.empty((recording.frames, columns), np.float32) for _ in recording.tracks]
-    leaked = recording.leaked
+    speaking = recording.speaking
 
     def fill(job: tuple[int, int]) -> None:
         channel, first = job
         frames = range(first, min(first + _BLOCK_FRAMES, recording.frames))
         values = cqt_f0.feature_block(recording.tracks[channel], recording.activities[channel], frames)
-        results[channel][first : frames.stop] = finish(Features(values, leaked[channel][first : frames.stop]))
+        results[channel][first : frames.stop] = finish(Features(values, speaking[channel][first : frames.stop]))
 
     firsts = range(0, recording.frames, _BLOCK_FRAMES)
     parallel_map(fill, [(channel, first) for first in firsts for channel in range(len(results))])
@@ -39,7 +39,7 @@ def _by_block(recording: Recording, columns: int, finish: Callable[[Features], n
 
 def extract(recording: Recording) -> list[Features]:
     channels = _by_block(recording, FEATURES, lambda features: features.values)
-    return [Features(*channel) for channel in zip(channels, recording.leaked, strict=True)]
+    return [Features(*channel) for channel in zip(channels, recording.speaking, strict=True)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +48,7 @@ class MixtureScorer:
     centre: np.ndarray  # (FEATURES,)
     projection: np.ndarray  # (FEATURES, D)
     mixtures: GaussianMixtures
-    leak_penalty: float  # by which silence is favoured in frames that hold only the partner's voice
+    gate: float  # by which silence is favoured in frames where the speaker is not heard
 
     def __post_init__(self) -> None:
         if self.centre.shape != (FEATURES,) or self.projection.shape != (FEATURES, self.mixtures.means.shape[2]):
@@ -60,7 +60,7 @@ class MixtureScorer:
 
     def _score(self, features: Features) -> np.ndarray:
         table = self.mixtures.log_likelihoods((features.values - self.centre) @ self.projection)
-        table[:, :STATES_PER_LABEL] += np.float32(self.leak_penalty) * features.leaked[:, None]
+        table[:, :STATES_PER_LABEL] += np.float32(self.gate) * ~features.speaking[:, None]
         return table
 
     def score_features(self, channels: Sequence[Features]) -> list[np.ndarray]:
@@ -71,9 +71,9 @@ class MixtureScorer:
 
     def stored(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         mixtures = {name: getattr(self.mixtures, name) for name in ("weights", "means", "variances")}
-        return {"leak_penalty": self.leak_penalty}, {"centre": self.centre, "projection": self.projection, **mixtures}
+        return {"gate": self.gate}, {"centre": self.centre, "projection": self.projection, **mixtures}
 
     @classmethod
     def restore(cls, header: dict[str, Any], arrays: dict[str, np.ndarray]) -> "MixtureScorer":
         mixtures = GaussianMixtures(arrays["weights"], arrays["means"], arrays["variances"])
-        return cls(arrays["centre"], arrays["projection"], mixtures, float(header["leak_penalty"]))
+        return cls(arrays["centre"], arrays["projection"], mixtures, float(header["gate"]))

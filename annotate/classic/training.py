@@ -5,12 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.decomposition import PCA
 
+from annotate.calibration import fit_confidence
 from annotate.classic.scorer import FEATURES, MixtureScorer
-from annotate.classic.settings import Classic, FeatureSet
 from annotate.decoder import Decoder
 from annotate.decoder_training import add_pre_labels, calibrate_priors, fit_joint_matrix, fit_single_chain
+from annotate.detector import Detector
 from annotate.examples import Example, label_set
 from annotate.labels import FRAME_RATE
+from annotate.settings import Classic, FeatureSet
 from chmm import GaussianMixtures
 from chmm.mixtures import variance_floor
 from chmm.runtime import parallel_map
@@ -21,7 +23,7 @@ _PRINCIPAL_COMPONENTS = ((F0_COLUMNS, 10), (MFCC_COLUMNS, 15))
 _PCA_FRAMES = 200_000
 _EVIDENCE_SCALE = 0.25
 _VARIANCE_FLOOR = 0.01  # of all the data's variance
-_LEAK_PENALTY = 12.0
+_GATE = 12.0
 
 
 def _fit_projection(sample: np.ndarray, features: FeatureSet) -> np.ndarray:
@@ -39,7 +41,7 @@ def _fit_projection(sample: np.ndarray, features: FeatureSet) -> np.ndarray:
     return np.hstack(parts)
 
 
-def fit(examples: Sequence[Example], settings: Classic) -> tuple[MixtureScorer, Decoder]:
+def fit(examples: Sequence[Example], settings: Classic) -> Detector:
     labels = label_set(examples)
     recordings = [example.tracks(labels) for example in examples]
     if settings.pre_labels:
@@ -70,11 +72,12 @@ def fit(examples: Sequence[Example], settings: Classic) -> tuple[MixtureScorer, 
 
     models = parallel_map(fit_label, segments)
     parameters = (np.concatenate([getattr(m.hmm, name) for m in models]) for name in ("weights", "means", "variances"))
-    scorer = MixtureScorer(centre, projection, GaussianMixtures(*parameters), _LEAK_PENALTY * settings.crosstalk)
+    scorer = MixtureScorer(centre, projection, GaussianMixtures(*parameters), _GATE * settings.gate)
 
     tables = parallel_map(lambda example: scorer.score_features(example.features), examples)
     single = fit_single_chain(labels, recordings, np.array([model.stays for model in models]))
     joint_matrix = fit_joint_matrix(single, recordings, tables, settings.coupling)
     shortest = round(settings.shortest_token * FRAME_RATE)
     decoder = Decoder(tuple(labels), single, joint_matrix, shortest, _EVIDENCE_SCALE, np.zeros(len(labels)))
-    return scorer, calibrate_priors(decoder, recordings, tables)
+    decoder = calibrate_priors(decoder, recordings, tables)
+    return Detector(scorer, decoder, fit_confidence(decoder, zip(examples, tables, strict=True)), None, {})

@@ -6,10 +6,10 @@ from typing import Any, get_args
 
 import click
 
-from annotate.classic.settings import CONFIGURATIONS, FEATURE_SETS, Classic, Coupling, FeatureSet
 from annotate.cli import options
 from annotate.cli.output import print_table
 from annotate.errors import InputError
+from annotate.settings import CONFIGURATIONS, FEATURE_SETS, Adapt, Classic, Coupling, FeatureSet, Settings
 
 _COMPARISONS = {"configurations": CONFIGURATIONS, "features": FEATURE_SETS}
 
@@ -17,9 +17,20 @@ _COMPARISONS = {"configurations": CONFIGURATIONS, "features": FEATURE_SETS}
 def _training_options(command: Callable[..., None]) -> Callable[..., None]:
     decorators = (
         click.argument("corpus", type=options.PATH, nargs=-1, required=True),
-        click.option("--features", type=click.Choice(get_args(FeatureSet)), help="The feature set.  [default: pca]"),
-        click.option("--coupling", type=click.Choice(get_args(Coupling)), help="How to learn the joint transitions.  [default: viterbi]"),
-        click.option("--pre-labels/--no-pre-labels", default=None, help="Model the time before tokens.  [default: on]"),
+        click.option(
+            "--model", help="A neural model to adapt, or classic to train the paper's system.  [default: default]"
+        ),
+        click.option(
+            "--features", type=click.Choice(get_args(FeatureSet)), help="Classic: the feature set.  [default: pca]"
+        ),
+        click.option(
+            "--coupling",
+            type=click.Choice(get_args(Coupling)),
+            help="Classic: how to learn the joint transitions.  [default: viterbi]",
+        ),
+        click.option(
+            "--pre-labels/--no-pre-labels", default=None, help="Classic: model the time before tokens.  [default: on]"
+        ),
         click.option("--all-checked", is_flag=True, help="A person has checked all the labels that a model made."),
     )
     for decorator in reversed(decorators):
@@ -27,8 +38,12 @@ def _training_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def _given(choices: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in choices.items() if value is not None}
+def _settings(model: str | None, **choices: Any) -> Settings:
+    """The classic model's options imply it."""
+    given = {name: value for name, value in choices.items() if value is not None}
+    if given and model not in (None, "classic"):
+        raise InputError(f"--{next(iter(given)).replace('_', '-')} is an option of --model classic only")
+    return Classic(**given) if given or model == "classic" else Adapt(model or "default")
 
 
 @click.command()
@@ -41,7 +56,7 @@ def train(corpus: tuple[Path, ...], all_checked: bool, out: Path, overwrite: boo
     from annotate.files import require_writable
 
     require_writable(out, overwrite=overwrite)
-    detector = training.train(corpus, Classic(**_given(choices)), all_checked=all_checked)
+    detector = training.train(corpus, _settings(**choices), all_checked=all_checked)
     detector.save(out, overwrite=overwrite)
     data = detector.training["data"]
     click.echo(f"{out}: trained on {data['recordings']} recordings, {data['minutes']:g} minutes")
@@ -70,11 +85,11 @@ def crossval(
 
     if out:
         require_table_path(out, overwrite=overwrite)
-    if compare and _given(choices):
+    settings = _settings(**choices)
+    if compare and settings not in (Adapt(), Classic()):
         raise InputError("--compare runs the paper's own settings, so it takes no others")
-    compared = {name: settings for kind in compare for name, settings in _COMPARISONS[kind].items()}
-    settings = compared or Classic(**_given(choices))
-    result = validation.crossval(corpus, settings, folds=folds, speakers=speakers, all_checked=all_checked)
+    compared = dict(pair for kind in compare for pair in _COMPARISONS[kind].items())
+    result = validation.crossval(corpus, compared or settings, folds=folds, speakers=speakers, all_checked=all_checked)
     if out:
         result.save(out, overwrite=overwrite)
     print_table(result.rows())

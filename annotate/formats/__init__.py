@@ -30,7 +30,7 @@ def require_label_path(path: Path, *, overwrite: bool) -> None:
 def write(annotation: Annotation, path: Path, *, overwrite: bool) -> None:
     require_label_path(path, overwrite=overwrite)
     notes = sidecar.path_for(path)
-    # Both are written before either is put in place, and the sidecar goes first: labels without one pass for a person's.
+    # Both are written before either is put in place. The sidecar goes first: without it, labels pass for a person's.
     with ExitStack() as stack:
         textgrid.write(annotation, stack.enter_context(replacing(path)))
         if annotation.provenance:

@@ -1,10 +1,25 @@
 """Records a dry dialogue: bodies and furniture, a room, cross-talk, microphones, noise and perhaps a telephone."""
 
+from itertools import permutations
+
 import numpy as np
 import soxr
-from scipy import fft, signal
+from scipy import fft, ndimage, signal
 
-from annotate.labels import SPEAKERS, SPEECH, Annotation, Span
+from annotate.examples import mask_spans
+from annotate.labels import (
+    FEEDBACK,
+    FILLER,
+    FRAME_RATE,
+    SILENCE,
+    SPEAKERS,
+    SPEECH,
+    UNSURE,
+    Annotation,
+    Span,
+    frame_mask,
+    is_token,
+)
 from recipes.simulator import RATE, sounds
 from recipes.simulator.script import UNIT_GAP, Word
 from recipes.simulator.staging import SPEECH_LEVEL, Dialogue
@@ -13,6 +28,7 @@ from recipes.simulator.staging import SPEECH_LEVEL, Dialogue
 _INCIDENTS = (
     (sounds.breath, 6, (-32, -12)),
     (sounds.knock, 6, (-28, 2)),
+    (sounds.rumble, 6, (-30, -2)),
     (sounds.laugh, 1.5, (-14, 3)),
     (sounds.cough, 0.8, (-12, 5)),
     (sounds.tone, 0.6, (-25, 3)),
@@ -51,7 +67,7 @@ def add_incidents(track: np.ndarray, rng: np.random.Generator) -> np.ndarray:
             sound = make(rng)[: len(track)] * (SPEECH_LEVEL * decibels(*levels, rng))
             start = rng.integers(len(track) - len(sound) + 1)
             place = track[start : start + len(sound)]
-            if make is sounds.knock or np.abs(place).max() < SPEECH_LEVEL / 10:
+            if make in (sounds.knock, sounds.rumble) or np.abs(place).max() < SPEECH_LEVEL / 10:
                 place += sound
     return track
 
@@ -73,29 +89,61 @@ def microphone_response(rng: np.random.Generator, *, telephone: bool) -> np.ndar
     gains = 10 ** ((np.interp(octaves, np.arange(-4, 4), rng.normal(0, 3, 8)) + rng.uniform(-2.5, 1.5) * octaves) / 20)
     low, high = rng.uniform([100, 3300], [350, 3900]) if telephone else rng.uniform([20, 5000], [140, 12000])
     gains /= np.sqrt((1 + (low / np.maximum(hertz, 10)) ** 6) * (1 + (hertz / high) ** 24))
-    return np.roll(fft.irfft(gains / gains[8:48].mean()), 128)[:257].astype(np.float32) * np.hanning(257).astype(np.float32)
+    return np.roll(fft.irfft(gains / gains[8:48].mean()), 128)[:257].astype(np.float32) * np.hanning(257).astype(
+        np.float32
+    )
 
 
 def convolve(track: np.ndarray, response: np.ndarray, *, delay: int = 0) -> np.ndarray:
     return signal.oaconvolve(track, response)[delay : delay + len(track)]
 
 
+def suppress_noise(track: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The gate of a phone or a conferencing program, which turns pauses down or off."""
+    power = ndimage.uniform_filter1d(np.square(track), RATE // 50)
+    opens = power > (SPEECH_LEVEL * decibels(-34, -24, rng)) ** 2
+    held = ndimage.maximum_filter1d(opens, round(RATE * rng.uniform(0.02, 0.3))).astype(np.float32)
+    return track * np.maximum(ndimage.uniform_filter1d(held, RATE // 100), decibels(-60, -15, rng))
+
+
 def transmit(track: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Microphone, background noise, and a third of the time a telephone line."""
     telephone = rng.random() < 0.35
-    track = track + sounds.coloured_noise(len(track), rng) * (SPEECH_LEVEL * decibels(-55, -12, rng))
+    noise = decibels(-20, -3, rng) if rng.random() < 0.2 else decibels(-70, -20, rng)
+    track = track + sounds.coloured_noise(len(track), rng) * (SPEECH_LEVEL * noise)
     if rng.random() < 0.15:
         track = track + sounds.hum(len(track), rng) * (SPEECH_LEVEL * decibels(-45, -15, rng))
     track = convolve(track, microphone_response(rng, telephone=telephone), delay=128)
     if rng.random() < 0.15:
         ceiling = SPEECH_LEVEL * rng.uniform(2, 6)
         track = np.tanh(track / ceiling) * ceiling
+    if rng.random() < (0.5 if telephone else 0.1):
+        track = suppress_noise(track, rng)
     if telephone:
         narrow = np.clip(soxr.resample(track, RATE, 8000), -1, 1)
         companded = np.round(np.log1p(255 * np.abs(narrow)) / np.log(256) * 127) / 127  # G.711 mu-law
         narrow = np.sign(narrow) * np.expm1(companded * np.log(256)) / 255
         track = np.resize(soxr.resample(narrow, 8000, RATE), len(track))
     return track.astype(np.float32)
+
+
+def mix_down(dialogue: Dialogue, rng: np.random.Generator) -> tuple[np.ndarray, Annotation]:
+    """Both voices in one channel, one perhaps far fainter. A token that the other voice mostly covers becomes ?."""
+    reverberation, gains = rng.uniform(0.15, 0.7), rng.permutation([1, decibels(-16, 0, rng)])
+    voices = [
+        convolve(add_incidents(track, rng), room_response(reverberation, rng.uniform(2, 25), rng)) * np.float32(gain)
+        for track, gain in zip(dialogue.samples.T, gains, strict=True)
+    ]
+    truth = reference(dialogue)
+    labels = (SILENCE, SPEECH, UNSURE, FEEDBACK, FILLER)  # later ones win
+    track = np.zeros(round(truth.duration * FRAME_RATE), int)
+    for own, other in permutations(truth.tiers.values()):
+        covered = frame_mask(other, len(track))
+        for span in own:
+            label = UNSURE if is_token(span.label) and covered[span.frames].mean() > 0.5 else span.label
+            track[span.frames] = np.maximum(track[span.frames], labels.index(label))
+    tier = sorted(span for label in labels[1:] for span in mask_spans(track == labels.index(label), label))
+    return transmit(voices[0] + voices[1], rng), Annotation({"A": tier}, truth.duration)
 
 
 def record(dialogue: Dialogue, rng: np.random.Generator, *, crosstalk_share: float = 0.5) -> np.ndarray:
@@ -107,7 +155,7 @@ def record(dialogue: Dialogue, rng: np.random.Generator, *, crosstalk_share: flo
     for own, other in (voices, voices[::-1]):
         heard = convolve(own, room_response(reverberation, rng.uniform(6, 30), rng))
         if leak:
-            path = np.pad(room_response(reverberation, rng.uniform(-3, 12), rng), (rng.integers(30, 120), 0))
+            path = np.pad(room_response(reverberation, rng.uniform(-3, 12), rng), (int(rng.integers(30, 120)), 0))
             heard = heard + convolve(other, path) * (leak * decibels(-2, 2, rng))
         channels.append(transmit(heard, rng) * decibels(-6, 6, rng))
     return np.clip(np.column_stack(channels), -1, 1)

@@ -11,12 +11,13 @@ from recipes.simulator import RATE
 from recipes.simulator.acoustics import record, reference
 from recipes.simulator.clips import read_clips
 from recipes.simulator.lexicon import LANGUAGES
-from recipes.simulator.script import Script, read_meetings, token_share, two_party_stretches
+from recipes.simulator.script import Script, quick_replies, read_meetings, token_share, two_party_stretches
 from recipes.simulator.staging import Dialogue, stage
 from recipes.simulator.voices import cast_voice
 
-SPLITS = ("train", "test")
-_KOKORO_SHARE = {"train": 0.5, "test": 0.8}
+# "replies" are more training dialogues, of short brisk turns.
+SPLITS = ("train", "test", "replies")
+_KOKORO_SHARE = {"train": 0.5, "test": 0.8, "replies": 0.65}
 
 
 @cache
@@ -39,19 +40,20 @@ class Simulator:
     def dialogue(self, split: str, number: int) -> Dialogue:
         rng = np.random.default_rng([SPLITS.index(split), number])
         kokoro = rng.random() < _KOKORO_SHARE[split]
-        a, b = (cast_voice(split, self.kokoro_archive, kokoro=kokoro, rng=rng) for _ in "AB")
+        side, brisk = "test" if split == "test" else "train", split == "replies"
+        a, b = (cast_voice(side, self.kokoro_archive, kokoro=kokoro, brisk=brisk, rng=rng) for _ in "AB")
         # Piper's voices know only English sounds.
         language = str(rng.choice(list(LANGUAGES)[1:])) if kokoro and rng.random() < 0.3 else "en-us"
         # The real clips name no speakers, so all of them stay on the training side.
         clips = read_clips(self.data / "train" / "clips") if split == "train" else {}
-        return stage(_scripts(self.data, split)[number], (a, b), language, clips, rng)
+        scripts = _scripts(self.data, side)
+        units = [unit for script in scripts for speaker in script for unit in speaker]
+        return stage(quick_replies(units, rng) if brisk else scripts[number], (a, b), language, clips, rng)
 
-    def voice(self, folder: Path, split: str, number: int) -> Path:
-        path = folder / split / f"{number:04}.json"
-        if not path.exists():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            self.dialogue(split, number).save(path)
-        return path
+    def voice(self, split: str, path: Path) -> None:
+        """Save the dialogue whose number is the file's name."""
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self.dialogue(split, int(path.stem)).save(path)
 
 
 def write_recording(dry: Path, folder: Path) -> None:

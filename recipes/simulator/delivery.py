@@ -1,5 +1,6 @@
 """Speaks one person's units in one voice, with the transcript's timing, and finds where each word fell."""
 
+import itertools
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,7 +8,7 @@ import soxr
 from scipy import signal
 
 from recipes.simulator import RATE, prosody
-from recipes.simulator.lexicon import SONORANTS, VOWELS, pronounce
+from recipes.simulator.lexicon import SONORANTS, pronounce
 from recipes.simulator.script import Unit, Word
 from recipes.simulator.voices import Voice
 
@@ -32,6 +33,10 @@ class _Plan:
     symbols: slice  # its place in the text sent to the engine
     held: bool
 
+    @property
+    def hummed(self) -> bool:
+        return set(self.phonemes) <= set("mhˈ")
+
 
 def audible_span(samples: np.ndarray, *, below_peak: float = 32) -> tuple[float, float]:
     """Seconds from the first to the last 10 ms that is within `below_peak` dB of the loudest."""
@@ -53,7 +58,7 @@ def deliver(units: list[Unit], voice: Voice, language: str, rng: np.random.Gener
     return utterances + _speak(batch, voice, language, rng)
 
 
-def _compose(units: list[Unit], language: str, rng: np.random.Generator) -> tuple[str, list[list[_Plan]]]:
+def _compose(units: list[Unit], voice: Voice, language: str, rng: np.random.Generator) -> tuple[str, list[list[_Plan]]]:
     text, plans = " ", []
     for unit in units:
         plan = []
@@ -66,7 +71,7 @@ def _compose(units: list[Unit], language: str, rng: np.random.Generator) -> tupl
             if word is unit[-1]:
                 ending = str(rng.choice([". ", ". ", ", ", "? "]))
             else:
-                ending = ", " if word.label != "speech" and rng.random() < 0.6 else " "
+                ending = ", " if word.label != "speech" and rng.random() < (0.25 if voice.brisk else 0.6) else " "
             text += phonemes + ending
         plans.append(plan)
     return text, plans
@@ -81,8 +86,7 @@ def _retime(plan: _Plan, natural: np.ndarray, rng: np.random.Generator) -> np.nd
         return np.maximum(0.025, (wanted - 0.025) * shares / shares.sum())
     if plan.word.label == "feedback":
         wanted = np.clip(written * rng.uniform(0.8, 1.4), rng.uniform(0.18, 0.3), rng.uniform(0.45, 0.7))
-        hum = not set(plan.phonemes) & set(VOWELS)
-        shares = np.array([1.0 if symbol == "m" else 0.3 for symbol in plan.phonemes]) if hum else natural
+        shares = np.array([1.0 if symbol == "m" else 0.3 for symbol in plan.phonemes]) if plan.hummed else natural
         return shares * wanted / shares.sum()
     durations = natural * np.clip(written / natural.sum(), 0.7, 1.15)
     holdable = [i for i, symbol in enumerate(plan.phonemes) if symbol in SONORANTS][-2:]
@@ -92,14 +96,16 @@ def _retime(plan: _Plan, natural: np.ndarray, rng: np.random.Generator) -> np.nd
 
 
 def _speak(units: list[Unit], voice: Voice, language: str, rng: np.random.Generator) -> list[Utterance]:
-    text, plans = _compose(units, language, rng)
+    text, plans = _compose(units, voice, language, rng)
     engine = voice.engine
     natural = engine.durations(text, rng).astype(float)
     wanted = np.minimum(natural, 0.04)
     wanted[0] = max(natural[0], 0.1)
     for plan in plans:
         for word in plan:
-            wanted[word.symbols] = _retime(word, natural[word.symbols], rng)
+            own = natural[word.symbols]
+            as_read = voice.brisk and word.word.label != "filler" and not word.held and not word.hummed
+            wanted[word.symbols] = own * rng.uniform(0.6, 1.1) if as_read else _retime(word, own, rng)
         wanted[plan[-1].symbols.stop : plan[-1].symbols.stop + 2] = _PAUSE / 2
 
     # Playing the sound faster or slower moves its formants; the engine makes up for the change in tempo.
@@ -114,10 +120,10 @@ def _speak(units: list[Unit], voice: Voice, language: str, rng: np.random.Genera
             start, end = edges[word.symbols.start] - 0.03, edges[word.symbols.stop] + 0.03
             # Plain words get these melodies too, or the melody alone would give the label away.
             if word.word.label == "filler" or word.held:
-                contours.append(prosody.hesitation(start, end, voice, rng))
-            elif (word.word.label == "feedback" or len(plan) == 1) and rng.random() < 0.8:
-                contours.append(prosody.response(start, end, voice, rng))
-    samples = prosody.reshape(samples, edges, stretches, contours, voice, rng)
+                contours.append(prosody.hesitation(start, end, voice.manner, rng))
+            elif (word.word.label == "feedback" or len(plan) == 1) and rng.random() < (0.3 if voice.brisk else 0.8):
+                contours.append(prosody.response(start, end, voice.manner, rng))
+    samples = prosody.reshape(samples, edges, stretches, contours, voice.manner, rng)
     samples /= np.sqrt(np.mean(np.square(samples))) + 1e-6
     edges = np.r_[0, np.cumsum(steps * step * stretches)]
     return [_cut(samples, edges, plan, rng) for plan in plans]
@@ -127,13 +133,13 @@ def _cut(samples: np.ndarray, edges: np.ndarray, plan: list[_Plan], rng: np.rand
     origin = max(0, edges[plan[0].symbols.start] - 0.08)
     piece = samples[round(origin * RATE) : round((edges[plan[-1].symbols.stop] + 0.12) * RATE)].copy()
     piece *= signal.windows.tukey(len(piece), 0.04 * RATE / len(piece))
-    inner = [(edges[a.symbols.stop] + edges[b.symbols.start]) / 2 - origin for a, b in zip(plan, plan[1:], strict=False)]
+    inner = [(edges[a.symbols.stop] + edges[b.symbols.start]) / 2 - origin for a, b in itertools.pairwise(plan)]
     bounds = [0, *inner, len(piece) / RATE]
     gains, words = np.ones(len(piece)), []
     for word, start, end in zip(plan, bounds, bounds[1:], strict=False):
         span = slice(round(start * RATE), round(end * RATE))
         swallowed = word.word.label in _TOKENS and np.mean(np.square(piece[span])) < _SWALLOWED
-        if set(word.phonemes) <= set("mhˈ"):
+        if word.hummed:
             piece[span] = _close_lips(piece[span], rng)
         gains[span] = 10 ** (rng.uniform(*((-7, 1) if word.word.label in _TOKENS else (-4, 2))) / 20)
         first, last = audible_span(piece[span])

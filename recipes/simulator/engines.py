@@ -17,6 +17,7 @@ def _subnetwork(model: onnx.ModelProto, inputs: list[str], output: str) -> onnxr
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # dialogues are voiced in parallel processes
     options.log_severity_level = 3
+    options.enable_cpu_mem_arena = False  # it would keep gigabytes for the longest utterance so far
     part = onnx.utils.Extractor(model).extract_model(inputs, [output])
     return onnxruntime.InferenceSession(part.SerializeToString(), options)
 

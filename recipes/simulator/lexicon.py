@@ -30,8 +30,12 @@ LANGUAGES = {
         "the a and I I'm hi hello so but well or we you my me on in am are all now one two eight year here hey bye "
         "thanks please why how any maybe umbrella other under up us yellow yet young shore write cake",
     ),
-    "es": Language("ˈe ˈe ˈɛ ˈem", f"{_HUMS} sˈi sˈi sˈi sˈi axˈa axˈa klˈaɾo bˈale okˈeɪ", "y a de la el que en me ella hay"),
-    "de": Language("ˈɛ ˈə ˈɛm ˈœm", f"{_HUMS} jˈaː jˈaː jˈa ɡənˈaʊ ahˈa okˈeː", "und die am er aber also im da wie eine"),
+    "es": Language(
+        "ˈe ˈe ˈɛ ˈem", f"{_HUMS} sˈi sˈi sˈi sˈi axˈa axˈa klˈaɾo bˈale okˈeɪ", "y a de la el que en me ella hay"
+    ),
+    "de": Language(
+        "ˈɛ ˈə ˈɛm ˈœm", f"{_HUMS} jˈaː jˈaː jˈa ɡənˈaʊ ahˈa okˈeː", "und die am er aber also im da wie eine"
+    ),
     "fr": Language("ˈœ ˈø ˈœm", f"{_HUMS} wˈi wˈi wˈɛ wˈɛ dakˈɔʁ okˈe", "et le de la mais on il elle où alors"),
     "it": Language("ˈɛ ˈe ˈɛm", f"{_HUMS} sˈi sˈi tʃˈɛrto okˈɛɪ", "e a ma la di che io una poi allora"),
     "sv": Language("ˈɛ ˈœ ˈœm", f"{_HUMS} jˈɑː jˈa jahˈa ʊkˈɛj", "och men i en jag så vi är om nu"),
@@ -44,10 +48,10 @@ _ENGLISH = {
     "uh-huh": "ʌhˈʌ", "'kay": "kˈeɪ", "mm-mm": "mˈm", "yeah": "jˈɛə",
 }  # fmt: skip
 _STRONG_FORMS = {"the": ("ðə", "ðiː"), "a": ("eɪ",), "to": ("tuː",)}
-_UNSTRESSED = set(
+_UNSTRESSED = (
     "i you we it and that is it's in be for can on if or but have with are they as was at your will would our "
-    "i'm we're from my them than by has so".split()
-)
+    "i'm we're from my them than by has so"
+).split()
 
 
 @cache
@@ -59,7 +63,9 @@ def _espeak() -> EspeakPhonemizer:
 def spell_out(text: str, language: str) -> str:
     if language == "en-us" and text in _ENGLISH:
         return _ENGLISH[text]
-    phonemes = "".join(symbol for sentence in _espeak().phonemize(language, text.replace("_", " ")) for symbol in sentence)
+    phonemes = "".join(
+        symbol for sentence in _espeak().phonemize(language, text.replace("_", " ")) for symbol in sentence
+    )
     phonemes = re.sub(r"[\s\-.,?!]", "", phonemes) or "ə"
     return re.sub("[ˈˌ]", "", phonemes) if text in _UNSTRESSED else phonemes
 

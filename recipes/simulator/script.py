@@ -7,7 +7,10 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 from pathlib import Path
 
+import numpy as np
+
 UNIT_GAP = 0.2
+_REPLIES = 20
 STRETCH_SECONDS = 40
 FILLERS = {"uh", "um", "er", "erm", "eh", "ehm", "em"}
 FEEDBACK = {"mm", "hmm", "mm-hmm", "uh-huh", "yeah", "yep", "yes", "okay", "'kay", "right", "alright", "sure"}
@@ -93,3 +96,18 @@ def token_share(script: Script) -> float:
     """The share of words that are fillers or feedback. Rich stretches teach more for each second voiced."""
     labels = Counter(word.label for units in script for unit in units for word in unit)
     return (labels["filler"] + 2 * labels["feedback"]) / (labels.total() + 20)
+
+
+def quick_replies(units: list[Unit], rng: np.random.Generator) -> Script:
+    """Short turns in alternation, cut from `units`. Most open with feedback; the rest are their near neighbours."""
+    opening = [unit for unit in units if unit[0].text in FEEDBACK and len(unit) > 1]
+    brief = [unit for unit in units if unit[0].text not in FEEDBACK | DOUBTFUL]
+    script: Script = ([], [])
+    time = 0.5
+    for turn in range(_REPLIES):
+        pool = opening if rng.random() < 0.55 else brief
+        unit = pool[rng.integers(len(pool))][: rng.integers(1, 7)]
+        moved = [Word(w.start - unit[0].start + time, w.end - unit[0].start + time, w.text) for w in unit]
+        script[turn % 2].append(label_unit(moved, follows_partner=True))
+        time = moved[-1].end + rng.uniform(0, 1)
+    return script

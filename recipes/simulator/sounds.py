@@ -89,3 +89,16 @@ def tone(rng: np.random.Generator) -> np.ndarray:
     shape = (np.sin, np.sin, signal.square, signal.sawtooth)[rng.integers(4)]
     chord = shape(phase) + rng.choice([0, 1]) * np.sin(phase * rng.uniform(1.1, 2))
     return unit_power(chord * signal.windows.tukey(len(times), rng.uniform(0, 0.2)))
+
+
+def rumble(rng: np.random.Generator) -> np.ndarray:
+    """A rustle, a scrape or a handled microphone: noise that swells and flutters, often with a resonance."""
+    length = len(_times(np.exp(rng.uniform(-1.8, 0.6))))
+    noise = coloured_noise(length, rng)
+    ringing = unit_power(_resonate(noise, np.exp(rng.uniform(4.3, 7.6, rng.integers(1, 4))), rng.uniform(10, 120)))
+    flutter = np.exp(
+        np.interp(np.linspace(0, 1, length), np.linspace(0, 1, 12), rng.normal(0, rng.uniform(0, 1.2), 12))
+    )
+    return unit_power(
+        (noise * rng.random() ** 2 + ringing) * flutter * signal.windows.tukey(length, rng.uniform(0.2, 1))
+    )

@@ -54,7 +54,9 @@ def stage(
     words: tuple[list[Word], list[Word]] = ([], [])
     for offset, (unit, side, utterance) in zip(offsets, cues, strict=True):
         decibels = rng.uniform(-9, 2) if len(unit) <= 2 else rng.uniform(-3, 3)
-        samples[offset : offset + len(utterance.samples), side] += utterance.samples * SPEECH_LEVEL * 10 ** (decibels / 20)
+        samples[offset : offset + len(utterance.samples), side] += (
+            utterance.samples * SPEECH_LEVEL * 10 ** (decibels / 20)
+        )
         shift = offset / RATE
         words[side].extend(Word(w.start + shift, w.end + shift, w.text, w.label) for w in utterance.words)
     return Dialogue(samples, words, (voices[0].name, voices[1].name))

@@ -6,13 +6,15 @@ from pathlib import Path
 import numpy as np
 
 from recipes.simulator.engines import Kokoro, Piper
+from recipes.simulator.prosody import Manner
 
 KOKORO_VOICES = {
     "train": (
         "af_alloy af_aoede af_bella af_heart af_jessica af_kore af_nicole af_nova af_sky am_adam am_echo am_eric "
-        "am_fenrir am_liam am_onyx am_puck am_santa bf_alice bf_isabella bf_lily bm_daniel bm_fable bm_lewis ef_dora "
-        "em_alex em_santa ff_siwis hf_alpha hf_beta hm_psi if_sara im_nicola jf_alpha jf_gongitsune jf_nezumi "
-        "jf_tebukuro jm_kumo pf_dora pm_alex pm_santa zf_xiaobei zf_xiaoxiao zf_xiaoyi zm_yunjian zm_yunxi zm_yunxia"
+        "am_fenrir am_liam am_onyx am_puck am_santa bf_alice bf_isabella bf_lily bm_daniel bm_fable bm_lewis "
+        "ef_dora em_alex em_santa ff_siwis hf_alpha hf_beta hm_psi if_sara im_nicola jf_alpha jf_gongitsune "
+        "jf_nezumi jf_tebukuro jm_kumo pf_dora pm_alex pm_santa zf_xiaobei zf_xiaoxiao zf_xiaoyi zm_yunjian "
+        "zm_yunxi zm_yunxia"
     ).split(),
     "test": "af_river af_sarah am_michael bf_emma bm_george hm_omega zf_xiaoni zm_yunyang".split(),
 }
@@ -24,12 +26,13 @@ class Voice:
     name: str
     engine: Kokoro | Piper
     formant_shift: float
-    pitch_shift: float  # semitones
-    pitch_range: float
-    creak: float  # the chance that a token ends in creaky voice
+    manner: Manner
+    brisk: bool  # runs feedback into the next word, with the engine's own timing and melody
 
 
-def cast_voice(split: str, kokoro_archive: Path, *, kokoro: bool, rng: np.random.Generator) -> Voice:
+def cast_voice(
+    split: str, kokoro_archive: Path, *, kokoro: bool, brisk: bool = False, rng: np.random.Generator
+) -> Voice:
     """Kokoro has the variety and Piper is eight times faster, so Piper's few voices are altered more."""
     engine: Kokoro | Piper
     if kokoro:
@@ -43,7 +46,6 @@ def cast_voice(split: str, kokoro_archive: Path, *, kokoro: bool, rng: np.random
         name,
         engine,
         formant_shift=float(np.exp(rng.uniform(-0.07, 0.07) * spread)),
-        pitch_shift=rng.uniform(-1.5, 1.5) * spread,
-        pitch_range=rng.uniform(0.5, 1.2),
-        creak=rng.choice([0, 0.15, 0.5]),
+        manner=Manner(rng.uniform(-1.5, 1.5) * spread, rng.uniform(0.5, 1.2), rng.choice([0, 0.15, 0.5])),
+        brisk=brisk,
     )

@@ -1,24 +1,34 @@
-"""The choices that the paper compares."""
+"""The two ways to train a model, and the choices that the paper compares."""
 
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 from annotate.errors import InputError
+from annotate.files import PathLike
+
+REVIEW_THRESHOLD = 0.02
 
 FeatureSet = Literal["f0", "mfcc", "both", "pca"]
 Coupling = Literal["none", "viterbi", "baum-welch"]
 
 
 @dataclass(frozen=True)
+class Adapt:
+    """Adapt a neural model: the shipped one, or one from a file."""
+
+    start: PathLike = "default"
+
+
+@dataclass(frozen=True)
 class Classic:
-    """How to train the paper's kind of model. The defaults are its best configuration, plus the cross-talk gate."""
+    """How to train the paper's kind of model. The defaults are its best configuration, plus the gate."""
 
     features: FeatureSet = "pca"
     coupling: Coupling = "viterbi"
     pre_labels: bool = True
     shortest_token: float = 0.09  # seconds
     components: int = 4
-    crosstalk: bool = True  # favour silence where a channel holds only the partner's voice; not in the paper
+    gate: bool = True  # favour silence where a channel is quiet or holds only the partner's voice
 
     def __post_init__(self) -> None:
         for value, choices in ((self.features, get_args(FeatureSet)), (self.coupling, get_args(Coupling))):
@@ -28,7 +38,9 @@ class Classic:
             raise InputError("components must be from 1 to 256, and shortest_token at least 0")
 
 
-_PAPER = Classic(crosstalk=False)
+Settings = Adapt | Classic
+
+_PAPER = Classic(gate=False)
 _SINGLE_CHAIN = replace(_PAPER, coupling="none", pre_labels=False, shortest_token=0)
 CONFIGURATIONS = {
     "HMM-Comb-PCA": _SINGLE_CHAIN,

@@ -1,0 +1,1 @@
+"""Times each feature beside its peers, in one run: `python -m benchmarks`."""

@@ -1,0 +1,41 @@
+"""python -m recipes DATA TARGET...: rebuild shipped files, or print the tables of docs/accuracy.md."""
+
+import logging
+from importlib import import_module
+from pathlib import Path
+
+import click
+
+from recipes.workspace import Workspace
+
+_ROOT = Path(__file__).parents[1]
+_MODELS = _ROOT / "annotate" / "models"
+_TABLES = ("scores", "configurations", "ablations", "robustness", "learning_curve")
+
+
+@click.command()
+@click.argument("data", type=click.Path(exists=True, path_type=Path))
+@click.argument("targets", nargs=-1, required=True, type=click.Choice(["classic", "default", "example", *_TABLES]))
+@click.option("--work", type=click.Path(path_type=Path), default="build/recipes", help="Where finished steps are kept.")
+def main(data: Path, targets: tuple[str, ...], work: Path) -> None:
+    """DATA is the folder with train/, dev/ and timing/."""
+    logging.basicConfig(format="%(asctime)s %(message)s")
+    logging.getLogger("recipes").setLevel(logging.INFO)
+    workspace = Workspace(data, work)
+    for target in targets:
+        if target == "classic":
+            import_module("recipes.classic").build(workspace).save(_MODELS / "classic.chmm", overwrite=True)
+        elif target == "default":
+            import_module("recipes.neural.build").build(workspace, "default").save(
+                _MODELS / "default.chmm", overwrite=True
+            )
+        elif target == "example":
+            import_module("recipes.example").write_example(
+                workspace.kokoro_archive(), _ROOT / "examples" / "session.wav"
+            )
+        else:
+            import_module(f"recipes.tables.{target}").report(workspace)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Fine-tunes a pretrained speech encoder into the network of the `default` model."""

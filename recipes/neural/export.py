@@ -1,0 +1,54 @@
+"""The trained network as 8-bit ONNX."""
+
+import copy
+import tempfile
+from pathlib import Path
+from types import MethodType
+from typing import Any
+
+import numpy as np
+import onnx
+import torch
+from onnxruntime.quantization import quantize_dynamic
+from torch import Tensor
+
+from annotate.neural.encoder import Encoder
+from annotate.neural.scorer import NetworkScorer
+from recipes.neural.material import LABELS, mel_bands
+from recipes.neural.network import BANDS, HEAD_WIDTH, Layer, Network
+
+
+class _FusedAttention(torch.autograd.Function):
+    """Exports as onnxruntime's own attention, which is faster than the operations that it stands for."""
+
+    @staticmethod
+    def forward(_: Any, query: Tensor, key: Tensor, value: Tensor, heads: int) -> Tensor:
+        return value.clone()  # tracing needs only the shape
+
+    @staticmethod
+    def symbolic(graph: Any, query: Any, key: Any, value: Any, heads: int) -> Any:
+        return graph.op("com.microsoft::MultiHeadAttention", query, key, value, num_heads_i=heads).setType(value.type())
+
+
+def _attend(layer: Layer, projected: Tensor) -> Tensor:
+    return _FusedAttention.apply(*projected.split(layer.merge.in_features, dim=-1), layer.heads)
+
+
+def to_scorer(network: Network) -> NetworkScorer:
+    network = copy.deepcopy(network).eval()
+    network.positions = network.positions[:300].clone()
+    for layer in network.layers:
+        layer.attend = MethodType(_attend, layer)  # type: ignore[assignment]
+    with tempfile.TemporaryDirectory() as folder:
+        full, small = Path(folder, "full.onnx"), Path(folder, "small.onnx")
+        shapes = {"input_names": ["inputs"], "dynamic_axes": {"inputs": {1: "frames"}}}
+        torch.onnx.export(network, (torch.zeros(1, 600, BANDS + 1),), full, dynamo=False, opset_version=20, **shapes)  # type: ignore[arg-type]
+        # The first layer is cheap, and 8 bits would be coarse for the log-mels.
+        options = {"DefaultTensorType": onnx.TensorProto.FLOAT}
+        quantize_dynamic(
+            full, small, ["MatMul"], per_channel=True, nodes_to_exclude=["/first/MatMul"], extra_options=options
+        )
+        encoder = Encoder(small.read_bytes(), mel_bands())
+    head = np.zeros((encoder.width + 1, len(LABELS)), np.float32)
+    head[:HEAD_WIDTH], head[-1] = network.classify.weight.detach().T, network.classify.bias.detach()
+    return NetworkScorer(encoder, head, LABELS)

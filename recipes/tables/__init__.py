@@ -1,0 +1,32 @@
+"""Each module's `report` prints one table of docs/accuracy.md."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from annotate import Annotation
+from annotate.corpus import labelled_recordings
+from annotate.scoring import Counts, Key, Scores, compare, pool
+from chmm.runtime import parallel_map
+
+DEV_SETS = ("parliament", "dialogues", "meetings")
+
+
+def score_folder(folder: Path, annotate: Callable[[Path], Annotation]) -> Scores:
+    return pool(
+        parallel_map(lambda e: compare(Annotation.load(e.labels), annotate(e.audio)), labelled_recordings(folder))
+    )
+
+
+def f_scores(scores: Scores, keys: Iterable[str]) -> list[float]:
+    """For keys such as "filler event"."""
+    return [scores.get(Key(*key.split()), Counts()).f for key in keys]
+
+
+def print_row(*cells: object) -> None:
+    print("|", " | ".join(f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in cells), "|", flush=True)
+
+
+def print_header(*names: str) -> None:
+    print()
+    print_row(*names)
+    print("|---" * len(names) + "|")

@@ -1,0 +1,40 @@
+"""Adapting the first-stage model, which never heard the parliament corpus, to more and more of it."""
+
+import time
+
+import numpy as np
+
+from annotate.examples import load_examples
+from annotate.labels import FRAME_RATE
+from annotate.neural.adaptation import adapt
+from annotate.neural.scorer import NetworkScorer
+from annotate.scoring import pool
+from recipes.neural.build import build
+from recipes.tables import f_scores, print_header, print_row
+from recipes.workspace import Workspace
+
+_KEYS = ("filler event", "filler frame", "filler collar")
+_DRAWS = {2: 5, 5: 5, 15: 3, 60: 1}  # for each amount in minutes
+
+
+def report(workspace: Workspace) -> None:
+    start = build(workspace, "first")
+    assert isinstance(start.scorer, NetworkScorer)
+    corpora = (workspace.data / split / "parliament" for split in ("train", "dev"))
+    train, dev = (load_examples(corpus, start.scorer.extract, all_checked=False) for corpus in corpora)
+    print_header("Minutes", "Draws", "Adapted", *_KEYS, "Worst event F", "Seconds")
+    unadapted = f_scores(pool(example.score(start) for example in dev), _KEYS)
+    print_row(0, "", "", *unadapted, unadapted[0], "")
+    for minutes, draws in _DRAWS.items():
+        results, adapted, seconds = [], 0, 0.0
+        for draw in range(draws):
+            shuffled = [train[index] for index in np.random.default_rng(draw).permutation(len(train))]
+            count = np.searchsorted(np.cumsum([example.frames for example in shuffled]), minutes * 60 * FRAME_RATE)
+            began = time.perf_counter()
+            detector, check = adapt(start, shuffled[: count + 1])
+            seconds += time.perf_counter() - began
+            adapted += check.stiffness is not None
+            results.append(f_scores(pool(example.score(detector) for example in dev), _KEYS))
+        print_row(
+            minutes, draws, adapted, *np.mean(results, axis=0), min(f[0] for f in results), round(seconds / draws)
+        )

@@ -1,0 +1,82 @@
+import io
+import json
+import zipfile
+
+import numpy as np
+import pytest
+
+from annotate import Detector, InputError
+
+
+@pytest.fixture(scope="module")
+def classic(root):
+    return root / "annotate" / "models" / "classic.chmm"
+
+
+def npy(array):
+    np.save(buffer := io.BytesIO(), array)
+    return buffer.getvalue()
+
+
+def rewritten(source, path, changes):
+    with zipfile.ZipFile(source) as old, zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as new:
+        for name, data in ({name: old.read(name) for name in old.namelist()} | changes).items():
+            if data is not None:
+                new.writestr(name, data)
+    return path
+
+
+def test_a_saved_model_labels_alike(detector, session_wav, tmp_path):
+    detector.save(tmp_path / "copy.chmm")
+    copy = Detector.load(tmp_path / "copy.chmm")
+    assert copy.annotate(session_wav).tiers == detector.annotate(session_wav).tiers
+    assert copy.training == detector.training
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"model.json": b"{"},
+        {"model.json": b"[]"},
+        {"means.npy": None},
+        {"means.npy": npy(np.zeros((2, 2)))},
+        {"centre.npy": npy(np.full(57, np.nan))},
+        {"centre.npy": npy(np.array([print], object))},
+        {"biases.npy": npy(np.zeros(2))},
+        {"joint_transitions.npy": npy(np.eye(5))},
+    ],
+)
+def test_damaged_contents(classic, tmp_path, changes):
+    with pytest.raises(InputError, match=r"bad\.chmm: is damaged"):
+        Detector.load(rewritten(classic, tmp_path / "bad.chmm", changes))
+
+
+def test_a_damaged_network(classic, tmp_path):
+    with pytest.raises(InputError, match="the network does not run"):
+        Detector.load(rewritten(classic.with_stem("default"), tmp_path / "bad.chmm", {"network.onnx": b"nonsense"}))
+
+
+def test_a_cut_or_flipped_file_is_refused_or_unharmed(classic, tmp_path):
+    data, rng, expected = classic.read_bytes(), np.random.default_rng(0), Detector.load(classic)
+    refusals = 0
+    for position in [*rng.integers(len(data), size=30), *(len(data) - rng.integers(1, 700, size=60))]:
+        for damaged in (data[:position], data[:position] + bytes([data[position] ^ 0x55]) + data[position + 1 :]):
+            (tmp_path / "bad.chmm").write_bytes(damaged)
+            try:
+                loaded = Detector.load(tmp_path / "bad.chmm")
+            except InputError:
+                refusals += 1
+            else:
+                assert np.array_equal(loaded.decoder.joint_matrix, expected.decoder.joint_matrix)
+    assert refusals > 120
+
+
+def test_a_newer_format_says_to_upgrade(classic, tmp_path):
+    header = json.dumps({"format": "chmm-model", "version": 2})
+    with pytest.raises(InputError, match="upgrade chmm"):
+        Detector.load(rewritten(classic, tmp_path / "new.chmm", {"model.json": header}))
+
+
+def test_the_unpacked_size_is_bounded(classic, tmp_path):
+    with pytest.raises(InputError, match="limit of 256 MB"):
+        Detector.load(rewritten(classic, tmp_path / "bomb.chmm", {"big.npy": bytes(257 << 20)}))
