@@ -12,7 +12,7 @@ from pathlib import Path
 from chmm.runtime import parallel_map
 from recipes.simulator.corpus import Simulator, write_recording
 
-DIALOGUES = {"train": 520, "replies": 180, "test": 40}
+DIALOGUES = {"train": 330, "replies": 110, "test": 40}
 LICENCE = "CC BY-SA 4.0"  # of the shipped weights, like the real audio that they were trained on
 _KOKORO_VOICES = "kokoro-js", "1.2.1"
 

@@ -41,7 +41,7 @@ SCHEDULES = {
     ),
 }
 # Every so-manyth recording is kept from the network, for the decoder and the confidences.
-_HELD_OUT_DIALOGUES, _HELD_OUT_CLIPS = 12, 8
+_HELD_OUT_DIALOGUES, _HELD_OUT_CLIPS = 10, 8
 
 logger = logging.getLogger(__name__)
 
@@ -64,7 +64,7 @@ def _render(workspace: Workspace, kind: str) -> Iterable[list[Material]]:
     dialogues, replies = (_split(workspace.dry(split), _HELD_OUT_DIALOGUES)[0] for split in ("train", "replies"))
     clips = workspace.data / "train" / "clips"
     if kind in ("dialogues", "replies"):
-        return each(material.from_dialogue, dialogues if kind == "dialogues" else replies * 2)
+        return each(material.from_dialogue, (dialogues if kind == "dialogues" else replies) * 2)
     if kind == "mixes":
         return each(material.from_mix, dialogues + replies)
     if kind == "nothing":
