@@ -6,11 +6,9 @@ from pathlib import Path
 import annotate
 from recipes.workspace import LICENCE, Workspace
 
-_DIALOGUES = 200  # about as much speech as the real corpus has
-
 
 def corpus(workspace: Workspace) -> list[Path]:
-    return [workspace.data / "train" / "parliament", workspace.recorded("train", _DIALOGUES)]
+    return [workspace.data / "train" / "parliament", workspace.recorded("train")]
 
 
 def build(workspace: Workspace) -> annotate.Detector:

@@ -12,7 +12,7 @@ from pathlib import Path
 from chmm.runtime import parallel_map
 from recipes.simulator.corpus import Simulator, write_recording
 
-DIALOGUES = {"train": 330, "replies": 110, "test": 40}
+DIALOGUES = {"train": 170, "replies": 70, "test": 24}
 LICENCE = "CC BY-SA 4.0"  # of the shipped weights, like the real audio that they were trained on
 _KOKORO_VOICES = "kokoro-js", "1.2.1"
 
@@ -43,9 +43,9 @@ class Workspace:
                 list(pool.map(voice, missing))
         return paths
 
-    def recorded(self, split: str, count: int | None = None) -> Path:
-        """A folder of the split's first dialogues as a corpus: audio beside TextGrids."""
+    def recorded(self, split: str) -> Path:
+        """A folder of the split's dialogues as a corpus: audio beside TextGrids."""
         folder = self.folder / "recorded" / split
-        missing = [path for path in self.dry(split)[:count] if not (folder / f"{path.stem}.TextGrid").exists()]
+        missing = [path for path in self.dry(split) if not (folder / f"{path.stem}.TextGrid").exists()]
         parallel_map(partial(write_recording, folder=folder), missing)
         return folder

@@ -37,7 +37,7 @@ SCHEDULES = {
     "first": Schedule({"dialogues": 45, "replies": 15, "mixes": 25, "clips": 11, "nothing": 4}, steps=400),
     "default": Schedule(
         {"dialogues": 28, "replies": 12, "mixes": 18, "parliament": 24, "english": 8, "real_vowels": 7, "nothing": 3},
-        steps=2400,
+        steps=2200,
     ),
 }
 # Every so-manyth recording is kept from the network, for the decoder and the confidences.
@@ -64,9 +64,9 @@ def _render(workspace: Workspace, kind: str) -> Iterable[list[Material]]:
     dialogues, replies = (_split(workspace.dry(split), _HELD_OUT_DIALOGUES)[0] for split in ("train", "replies"))
     clips = workspace.data / "train" / "clips"
     if kind in ("dialogues", "replies"):
-        return each(material.from_dialogue, (dialogues if kind == "dialogues" else replies) * 2)
+        return each(material.from_dialogue, (dialogues if kind == "dialogues" else replies) * 3)
     if kind == "mixes":
-        return each(material.from_mix, dialogues + replies)
+        return each(material.from_mix, (dialogues + replies) * 2)
     if kind == "nothing":
         return each(lambda _, rng: material.from_nothing(rng), range(200))
     if kind == "english":

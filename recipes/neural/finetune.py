@@ -16,7 +16,7 @@ from annotate.neural.inputs import to_log_mel
 from recipes.neural.material import BIT, LABELS, Material
 from recipes.neural.network import BANDS, Network
 
-_BATCH_FRAMES = 6000
+_BATCH_FRAMES = 4800
 _WINDOW_FRAMES = (150, 300, 400, 600, 600, 600)
 _TOKEN_WEIGHT = 2.0
 _CHECKPOINT_STEPS = 200
@@ -69,7 +69,7 @@ class Windows:
 
 def frame_loss(logits: Tensor, targets: Tensor) -> Tensor:
     """Minus the log of the probability given to the allowed labels."""
-    logits = functional.interpolate(logits.float().transpose(1, 2), scale_factor=2, mode="linear").transpose(1, 2)
+    logits = functional.interpolate(logits.transpose(1, 2), scale_factor=2, mode="linear").transpose(1, 2)
     allowed = (targets[..., None] >> torch.arange(len(LABELS))) & 1 > 0
     losses = logits.logsumexp(-1) - logits.masked_fill(~allowed, -1e4).logsumexp(-1)
     is_token = (targets == BIT[FILLER]) | (targets == BIT[FEEDBACK])
@@ -101,9 +101,7 @@ def finetune(network: Network, material: Mapping[str, Material], schedule: Sched
     network.train()
     for step in range(pace.last_epoch + 1, schedule.steps + 1):
         inputs, targets = windows.batch()
-        with torch.autocast("cpu", torch.bfloat16):
-            logits = network.logits(network(inputs))
-        loss = frame_loss(logits, targets)
+        loss = frame_loss(network.logits(network(inputs)), targets)
         optimiser.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(learning.values(), 1)
