@@ -1,6 +1,6 @@
 """Decodes an audio file, a block at a time. libsndfile reads what it reads reliably, and FFmpeg the rest."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -9,48 +9,70 @@ import numpy as np
 import soundfile
 
 from annotate.errors import InputError
+from annotate.headers import inspect_header
 
-AUDIO_SUFFIXES = frozenset(
-    {".wav", ".rf64", ".w64", ".aif", ".aiff", ".flac", ".ogg", ".opus", ".mp3", ".sph", ".m4a", ".mp4", ".mov"}
-)
-_BLOCK_SAMPLES = 1 << 16
+BLOCK_SAMPLES = 1 << 16
+_SHORTFALL = 0.15  # seconds that a codec may lose at the ends
 
 
 class Stream(NamedTuple):
     rate: int
     channels: int
     seconds: float  # as the header has it; 0 if it does not say
-    blocks: Iterator[np.ndarray]  # float32 (channels, samples), each valid until the next
+    blocks: Iterator[np.ndarray]  # float32 (channels, samples)
+    layout: Sequence[int] = ()  # the channels of each stream, if the file has several
+
+
+class _Forwards(soundfile.SoundFile):
+    """soundfile seeks after every read of a seekable file, which is slow in FLAC and leaves clicks in mp3."""
+
+    def seekable(self) -> bool:
+        return False
 
 
 @contextmanager
-def open_audio(path: Path) -> Iterator[Stream]:
+def open_audio(path: Path, index: int = 0) -> Iterator[Stream]:
+    """The sound stream at `index`. Its blocks end in an error if the file is cut short."""
     if not path.is_file():
         raise InputError(f"{path}: no such file")
     if not path.stat().st_size:
         raise InputError(f"{path}: the file is empty")
-    try:
-        file = soundfile.SoundFile(path)
-    except soundfile.LibsndfileError:
-        pass
-    else:
-        with file:
-            # libsndfile stops early on an mp3 with no length header, and finds nothing in an unfinalised wav.
-            if file.format != "MP3" and file.frames:
-                yield Stream(file.samplerate, file.channels, file.frames / file.samplerate, _read(file, path))
-                return
+    header = inspect_header(path)
+    with path.open("rb", buffering=0) as raw:
+        try:
+            file = _Forwards(raw.fileno(), closefd=False) if header.length_known else None
+        except soundfile.LibsndfileError:
+            file = None
+        if file is not None:
+            with file:
+                if 0 < file.frames < 2**62:
+                    stream = Stream(file.samplerate, file.channels, file.frames / file.samplerate, _read(file, path))
+                    yield _whole(stream._replace(seconds=max(stream.seconds, header.seconds)), path)
+                    return
     from annotate.ffmpeg import open_with_ffmpeg  # slow to import
 
-    with open_with_ffmpeg(path) as stream:
-        yield stream
+    with open_with_ffmpeg(path, index, header) as stream:
+        yield _whole(stream, path)
 
 
 def _read(file: soundfile.SoundFile, path: Path) -> Iterator[np.ndarray]:
-    # libsndfile converts 16-bit samples to float more slowly than numpy does.
-    whole = file.subtype == "PCM_16"
-    buffer = np.empty((_BLOCK_SAMPLES, file.channels), np.int16 if whole else np.float32)
+    # libsndfile converts integers to float more slowly than numpy does.
+    kind, scale = {"PCM_16": (np.int16, 2**-15), "PCM_24": (np.int32, 2**-31)}.get(file.subtype, (np.float32, 1))
+    buffer = np.empty((BLOCK_SAMPLES, file.channels), kind)
     try:
         while len(block := file.read(out=buffer)):
-            yield np.multiply(block.T, np.float32(2**-15 if whole else 1), order="C")
+            yield np.multiply(block.T, np.float32(scale), order="C", dtype=np.float32)
     except soundfile.LibsndfileError as error:
         raise InputError(f"{path}: the audio is damaged or cut short ({error.error_string})") from error
+
+
+def _whole(stream: Stream, path: Path) -> Stream:
+    def blocks() -> Iterator[np.ndarray]:
+        count = 0
+        for block in stream.blocks:
+            count += block.shape[1]
+            yield block
+        if (seconds := count / stream.rate) < stream.seconds - _SHORTFALL:
+            raise InputError(f"{path}: is cut short: it holds {seconds:.1f} s of the {stream.seconds:.1f} s that it states")
+
+    return stream._replace(blocks=blocks())

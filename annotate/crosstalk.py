@@ -10,6 +10,8 @@ from cqt_f0.activity import moving_mean
 _LEAST_SEPARATION = 10 ** (-6 / 10)
 _WIDEST_SPREAD = 10 ** (7 / 10)
 ONLY_LEAK = 10 ** (-6 / 10)  # above this share, a frame holds nothing of the speaker's own
+_WIDEST_PANNING = 10 ** (11 / 10)
+_MIX_TOLERANCE = np.log(10 ** (4 / 10))
 _ECHO_FRAMES = 12
 _ECHO_DECAY = 10 ** (-2 / 10)  # for each frame
 
@@ -52,3 +54,15 @@ def leak_shares(activities: Sequence[Activity]) -> list[np.ndarray]:
     return [
         leak / np.maximum(np.maximum(own, leak), np.float32(1e-30)) for own, leak in zip((a, b), leaks, strict=True)
     ]
+
+
+def same_mix(activities: Sequence[Activity]) -> bool:
+    """Whether the two channels rise and fall together. If one is far fainter, it holds a leak instead."""
+    a, b = (moving_mean(activity.power, 21) / np.float32(activity.level) for activity in activities)
+    loud = np.maximum(a, b) > 0.05
+    gain = activities[0].level / activities[1].level
+    if not (loud.any() and 1 / _WIDEST_PANNING < gain < _WIDEST_PANNING):
+        return False
+    differences = np.abs(np.log((a[loud] + 0.005) / (b[loud] + 0.005)))
+    # A single short word from a second microphone must be enough to tell.
+    return bool(np.count_nonzero(differences > _MIX_TOLERANCE) <= len(differences) / 2000)

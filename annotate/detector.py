@@ -1,7 +1,7 @@
 """A trained model: a scorer that judges each frame, and the decoder that all scorers share."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +25,11 @@ Scorer = MixtureScorer | NetworkScorer
 _SCORERS: dict[str, type[Scorer]] = {MixtureScorer.kind: MixtureScorer, NetworkScorer.kind: NetworkScorer}
 
 
+def require_threshold(threshold: float | None) -> None:
+    if threshold is not None and not LEAST_CONFIDENCE <= threshold <= 1:
+        raise InputError(f"the threshold must be from {LEAST_CONFIDENCE} to 1, not {threshold}")
+
+
 @dataclass(frozen=True, eq=False)
 class Detector:
     scorer: Scorer
@@ -45,22 +50,33 @@ class Detector:
         if not path.is_file():
             raise InputError(f"{model}: no such model; give {', '.join(SHIPPED)} or the path of a model file")
         with model_file.opened(path) as (header, arrays, checksum):
-            return cls(
-                _SCORERS[header["kind"]].restore(header["scorer"], arrays),
-                Decoder.restore(header["decoder"], arrays),
-                arrays["confidence_weights"].astype(float),
-                None if header["threshold"] is None else float(header["threshold"]),
-                dict(header["training"]),
-                {"name": path.stem, "sha256": checksum},
-            )
+            if header["kind"] == "turns":
+                raise InputError(f"{path}: is a turn-taking model, for `chmm turns`")
+            return cls._restore(header, arrays, {"name": path.stem, "sha256": checksum})
 
-    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
+    @classmethod
+    def _restore(cls, header: dict[str, Any], arrays: dict[str, Any], origin: Mapping[str, str]) -> "Detector":
+        return cls(
+            _SCORERS[header["kind"]].restore(header["scorer"], arrays),
+            Decoder.restore(header["decoder"], arrays),
+            arrays["confidence_weights"].astype(float),
+            None if header["threshold"] is None else float(header["threshold"]),
+            dict(header["training"]),
+            origin,
+        )
+
+    def _stored(self) -> model_file.Contents:
         (scorer, scorer_arrays), (decoder, decoder_arrays) = self.scorer.stored(), self.decoder.stored()
         header = {"kind": self.scorer.kind, "scorer": scorer, "decoder": decoder, "threshold": self.threshold}
         arrays = scorer_arrays | decoder_arrays | {"confidence_weights": self.confidence_weights}
-        model_file.write(
-            Path(path), model_file.Contents(header | {"training": self.training}, arrays), overwrite=overwrite
-        )
+        return model_file.Contents(header | {"training": self.training}, arrays)
+
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
+        model_file.write(Path(path), self._stored(), overwrite=overwrite)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """For a cluster's workers. Neither a running network nor the alignment of a table survives pickling."""
+        return Detector._restore, (*self._stored()[:2], self.origin)
 
     def annotate(
         self,
@@ -74,10 +90,10 @@ class Detector:
 
         A `threshold` on the confidence below the model's own finds more tokens, and more wrong ones.
         """
-        if threshold is not None and not LEAST_CONFIDENCE <= threshold <= 1:
-            raise InputError(f"the threshold must be from {LEAST_CONFIDENCE} to 1, not {threshold}")
+        require_threshold(threshold)
         recording = Recording.load(audio, partner=partner, channels=channels)
-        return self.label(self.scorer.score_recording(recording), recording.duration, threshold=threshold)
+        annotation = self.label(self.scorer.score_recording(recording), recording.duration, threshold=threshold)
+        return replace(annotation, media=[Path(file) for file in (audio, partner) if file])
 
     def label(self, tables: list[np.ndarray], duration: float, *, threshold: float | None = None) -> Annotation:
         """Decode the scorer's tables, which are used up."""

@@ -1,23 +1,28 @@
 """Labelled recordings made ready to learn from: features computed once, and a label for every frame."""
 
 import logging
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from annotate.corpus import Corpus, Entry, labelled_recordings
+from annotate.collection import tell_unknown
+from annotate.corpus import Corpus, Source, labelled_recordings
 from annotate.detector import Detector
 from annotate.errors import InputError
 from annotate.labels import FRAME_RATE, SILENCE, SPEAKERS, SPEECH, UNSURE, Annotation, Span, frame_mask
 from annotate.recording import Recording
+from annotate.scheme import Scheme
 from annotate.scoring import Scores, compare
+from annotate.spans import paint
 from chmm.runtime import parallel_map
 from chmm.topology import UNKNOWN, runs
 
 MAX_LABELS = 14  # the joint matrix grows with the fourth power of this
 _LABELS_PAST_AUDIO = 1.0  # seconds
+
+Extract = Callable[[Recording], list[Any]]
 
 logger = logging.getLogger(__name__)
 
@@ -33,7 +38,7 @@ class Example:
     @property
     def marks_speech(self) -> bool:
         """Whether the reference is the whole truth, or the speech in the targets was found from the audio."""
-        return not any(span.label == SPEECH for spans in self.targets for span in spans) or _has_speech(self.reference)
+        return not any(span.label == SPEECH for spans in self.targets for span in spans) or self.reference.marks_speech
 
     def between(self, start: float, end: float, features: list[Any]) -> "Example":
         """A stretch as an example of its own, given its features."""
@@ -45,10 +50,11 @@ class Example:
         reference = Annotation({speaker: cut(spans) for speaker, spans in self.reference.tiers.items()}, end - start)
         return Example(self.name, features, reference, list(map(cut, self.targets)), round((end - start) * FRAME_RATE))
 
+    def annotate(self, detector: Detector) -> Annotation:
+        return detector.label(detector.scorer.score_features(self.features), self.frames / FRAME_RATE)
+
     def score(self, detector: Detector) -> Scores:
-        return compare(
-            self.reference, detector.label(detector.scorer.score_features(self.features), self.frames / FRAME_RATE)
-        )
+        return compare(self.reference, self.annotate(detector))
 
     def tracks(self, labels: Sequence[str]) -> list[np.ndarray]:
         """For each channel, every frame's position in `labels`, or UNKNOWN."""
@@ -60,31 +66,26 @@ class Example:
         return tracks
 
 
-def _has_speech(annotation: Annotation) -> bool:
-    return any(span.label == SPEECH for spans in annotation.tiers.values() for span in spans)
-
-
 def mask_spans(mask: np.ndarray, label: str) -> list[Span]:
     starts, stops, values = runs(mask)
     return [Span(a / FRAME_RATE, b / FRAME_RATE, label) for a, b in zip(starts[values], stops[values], strict=True)]
 
 
-def trusted(annotation: Annotation) -> Annotation:
-    """A model's labels count only where a person has checked them. The rest becomes ?."""
-    if annotation.provenance is None:
-        return annotation
-    frames = round(annotation.duration * FRAME_RATE)
-    tiers = {}
-    for speaker, spans in annotation.tiers.items():
-        checked = frame_mask((Span(*pair, "") for pair in annotation.provenance.checked.get(speaker, ())), frames)
-        kept = [
-            Span((span.frames.start + a) / FRAME_RATE, (span.frames.start + b) / FRAME_RATE, span.label)
-            for span in spans
-            for a, b, is_checked in zip(*runs(checked[span.frames]), strict=True)
-            if is_checked
-        ]
-        tiers[speaker] = sorted(kept + mask_spans(~checked, UNSURE))
-    return Annotation(tiers, annotation.duration)
+def trusted(annotation: Annotation, *, all_checked: bool = False) -> Annotation | None:
+    """A model's labels count only where a person has checked them, and the rest becomes ?. None if that is all."""
+    if all_checked or annotation.provenance is None:
+        return replace(annotation, provenance=None)
+    checked, tiers = annotation.provenance.checked, dict(annotation.tiers)
+    if not any(checked.get(speaker, True) for speaker in tiers):
+        return None
+    for speaker in tiers.keys() & checked:
+        unchecked, tier = [Span(0, annotation.duration, UNSURE)], list(tiers[speaker])
+        for start, end in checked[speaker]:
+            paint(unchecked, Span(start, end, SILENCE))
+        for span in unchecked:
+            paint(tier, span)
+        tiers[speaker] = tier
+    return replace(annotation, tiers=tiers, provenance=None)
 
 
 def _targets(reference: Annotation, recording: Recording) -> list[list[Span]]:
@@ -92,7 +93,7 @@ def _targets(reference: Annotation, recording: Recording) -> list[list[Span]]:
     frames = recording.frames
     unlabelled = [Span(0, frames / FRAME_RATE, UNSURE)]
     tiers = [list(reference.tiers.get(speaker, unlabelled)) for speaker in SPEAKERS[: len(recording.tracks)]]
-    if not _has_speech(reference):
+    if not reference.marks_speech:
         for spans, audible in zip(tiers, recording.speaking, strict=True):
             marked = frame_mask((span for span in spans if span.label != UNSURE), frames)
             # If most of the sound has a label, this is a full annotation in a scheme of its own.
@@ -105,33 +106,48 @@ def _targets(reference: Annotation, recording: Recording) -> list[list[Span]]:
     return [spans + beyond for spans in tiers]
 
 
-def prepare(
-    name: str, recording: Recording, reference: Annotation, extract: Callable[[Recording], list[Any]]
-) -> Example:
-    if set(reference.tiers) - set(SPEAKERS[: len(recording.tracks)]):
-        raise InputError(f"{name}: has labels for speaker B, but its audio has only one channel")
-    last = max((span.end for spans in reference.tiers.values() for span in spans), default=0)
+def misfits(reference: Annotation, recording: Recording) -> Iterator[str]:
+    if len(recording.tracks) == 1 and reference.tiers.get("B"):
+        yield "has labels for speaker B, but its audio has only one channel; map both tiers to A, as in --tier A=A --tier B=A"
+    last = max((spans[-1].end for spans in reference.tiers.values() if spans), default=0)
     if last > recording.duration + _LABELS_PAST_AUDIO:
-        raise InputError(f"{name}: has labels up to {last:g} s, but its audio ends at {recording.duration:g} s")
+        yield f"has labels up to {last:g} s, but its audio ends at {recording.duration:g} s"
+
+
+def prepare(name: str, recording: Recording, reference: Annotation, extract: Extract) -> Example:
+    for cause in misfits(reference, recording):
+        raise InputError(f"{name}: {cause}")
+    heard = {s: spans for s, spans in reference.tiers.items() if s in SPEAKERS[: len(recording.tracks)]}
+    reference = Annotation(heard, recording.duration if reference.open_ended else reference.duration)
     return Example(name, extract(recording), reference, _targets(reference, recording), recording.frames)
 
 
-def load_examples(corpus: Corpus, extract: Callable[[Recording], list[Any]], *, all_checked: bool) -> list[Example]:
-    usable: list[tuple[Entry, Annotation]] = []
-    for entry in labelled_recordings(corpus):
-        annotation = Annotation.load(entry.labels)
-        if all_checked or annotation.provenance is None:
-            usable.append((entry, Annotation(annotation.tiers, annotation.duration)))
-        elif any(annotation.provenance.checked.values()):
-            usable.append((entry, trusted(annotation)))
+def read_references(corpus: Corpus, scheme: Scheme | None, *, all_checked: bool) -> list[tuple[Source, Annotation]]:
+    """Each recording that has labels to trust, and those labels."""
+    usable = []
+    for source, labels in labelled_recordings(corpus, scheme):
+        if reference := trusted(Annotation.load(labels, scheme), all_checked=all_checked):
+            usable.append((source, reference))
         else:
-            logger.warning("%s: left out, as a model made it; pass --all-checked if it was corrected", entry.labels)
+            logger.warning("%s: left out, as a model made it; pass --all-checked if it was corrected", labels)
     if not usable:
         raise InputError(
             "all these labels are a model's unchecked proposals; pass --all-checked if they were corrected"
         )
+    tell_unknown((reference for _, reference in usable), scheme or Scheme())
     logger.info("Reading %d recordings", len(usable))
-    return parallel_map(lambda pair: prepare(pair[0].name, Recording.load(pair[0].audio), pair[1], extract), usable)
+    return usable
+
+
+def load_example(source: Source, reference: Annotation, extract: Extract) -> Example:
+    return prepare(source.name, source.load(), reference, extract)
+
+
+def load_examples(
+    corpus: Corpus, extract: Extract, scheme: Scheme | None = None, *, all_checked: bool = False
+) -> list[Example]:
+    references = read_references(corpus, scheme, all_checked=all_checked)
+    return parallel_map(lambda pair: load_example(*pair, extract), references)
 
 
 def label_set(examples: Sequence[Example]) -> list[str]:
@@ -148,5 +164,5 @@ def label_set(examples: Sequence[Example]) -> list[str]:
         raise InputError("the label files mark nothing to learn from")
     if len(labels) > MAX_LABELS:
         some = ", ".join(map(repr, labels[2:7]))
-        raise InputError(f"the corpus has {len(labels)} labels ({some}, ...), and the limit is {MAX_LABELS}")
+        raise InputError(f"the corpus has {len(labels)} labels ({some}, ...), and the limit is {MAX_LABELS}; use --label or --words")
     return labels

@@ -1,14 +1,42 @@
-"""Writing files so that a crash or a full disk never leaves half of one, and nothing is replaced unasked."""
+"""Reading users' files within a limit, and writing so that a crash or a full disk never leaves half of one."""
 
 import os
-import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 
 from annotate.errors import InputError
 
 PathLike = str | os.PathLike[str]
+
+MAX_TEXT_BYTES = 256 << 20
+
+
+def require_readable(path: Path) -> None:
+    """For files that are read whole."""
+    if not path.is_file():
+        raise InputError(f"{path}: no such file")
+    if not path.stat().st_size:
+        raise InputError(f"{path}: the file is empty")
+    if path.stat().st_size > MAX_TEXT_BYTES:
+        raise InputError(f"{path}: is larger than the limit of {MAX_TEXT_BYTES >> 20} MB; split it")
+
+
+def read_text(path: Path) -> str:
+    from bs4.dammit import UnicodeDammit
+
+    return UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    import tomllib
+
+    require_readable(path)
+    try:
+        return tomllib.loads(read_text(path))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: is not valid TOML: {error}") from error
 
 
 def require_writable(path: Path, *, overwrite: bool) -> None:
@@ -24,11 +52,10 @@ def replacing(path: Path) -> Iterator[Path]:
     """A temporary name to write to. It becomes `path` if the block ends without an error."""
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{secrets.token_hex(8)}.part")
+    temporary = path.with_name(f".{os.urandom(8).hex()}.part")
     try:
         yield temporary
-        with temporary.open("rb+") as file:
-            os.fsync(file.fileno())
+        _flush(temporary)
         if path.exists():
             temporary.chmod(path.stat().st_mode)
         temporary.replace(path)
@@ -36,3 +63,18 @@ def replacing(path: Path) -> Iterator[Path]:
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def _flush(path: Path) -> None:
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
+
+
+def write_together(contents: Mapping[Path, bytes]) -> None:
+    """All are on the disk before any is put in place. They then appear in the order given."""
+    with ExitStack() as stack:
+        for position, path in enumerate(reversed(list(contents)), 1):
+            temporary = stack.enter_context(replacing(path))
+            temporary.write_bytes(contents[path])
+            if position < len(contents):
+                _flush(temporary)

@@ -10,17 +10,18 @@ that they never use is listed with the number of tokens found.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from annotate.corpus import label_files
+from annotate.collection import load_counterparts, load_labels
 from annotate.errors import InputError
 from annotate.files import PathLike
 from annotate.labels import FRAME_RATE, UNSURE, Annotation, Span, frame_mask, is_token
+from annotate.scheme import Scheme
 
 MEASURES = ("frame", "event", "collar")
 _COLLARS = {"event": np.inf, "collar": 0.1 + 1e-6}
@@ -110,12 +111,17 @@ def add_up(parts: Iterable[Scores]) -> Scores:
     return dict(totals)
 
 
+def shared_frames(reference: Annotation, detected: Annotation) -> int:
+    return round(max(reference.duration, detected.duration * reference.open_ended) * FRAME_RATE)
+
+
 def compare(reference: Annotation, detected: Annotation) -> Scores:
     """All the counts for one recording, ready to `pool`."""
-    if missing := [speaker for speaker in reference.tiers if speaker not in detected.tiers]:
+    missing = [speaker for speaker in reference.tiers if speaker not in detected.tiers]
+    if missing and not detected.open_ended:  # a table has no rows for a speaker who said nothing
         raise InputError(f"the detected labels have no tier {missing[0]}, which the reference has")
-    frames = round(reference.duration * FRAME_RATE)
-    return add_up(_compare_tiers(spans, detected.tiers[speaker], frames) for speaker, spans in reference.tiers.items())
+    frames = shared_frames(reference, detected)
+    return add_up(_compare_tiers(spans, detected.tiers.get(who, ()), frames) for who, spans in reference.tiers.items())
 
 
 def pool(parts: Iterable[Scores]) -> Scores:
@@ -125,25 +131,18 @@ def pool(parts: Iterable[Scores]) -> Scores:
     return {key: totals[key] for key in order if totals[key].true or (totals[key].found and key.measure == "event")}
 
 
-def evaluate(reference: PathLike, detected: PathLike) -> Scores:
+def compare_all(references: Mapping[str, Annotation], detections: Mapping[str, Annotation]) -> Scores:
+    def named(name: str) -> Scores:
+        try:
+            return compare(references[name], detections[name])
+        except InputError as error:
+            raise InputError(f"{name}: {error}") from error
+
+    return pool(map(named, references))
+
+
+def evaluate(reference: PathLike, detected: PathLike, scheme: Scheme | None = None) -> Scores:
     """Score two label files, or two folders whose files pair by name. Keys are (label, measure)."""
-    reference, detected = Path(reference), Path(detected)
-    if reference.is_dir() != detected.is_dir():
-        raise InputError(f"{reference} and {detected}: give two label files or two folders that exist")
-    pairs = [(reference, detected)]
-    if reference.is_dir():
-        references, detections = label_files(reference), label_files(detected)
-        if not references:
-            raise InputError(f"{reference}: holds no label files")
-        if missing := [name for name in references if name not in detections]:
-            raise InputError(f"{detected}: has no labels for {len(missing)} of the references, such as {missing[0]}")
-        pairs = [(path, detections[name]) for name, path in references.items()]
-    return pool(_compare_files(*pair) for pair in pairs)
-
-
-def _compare_files(reference: Path, detected: Path) -> Scores:
-    annotations = Annotation.load(reference), Annotation.load(detected)
-    try:
-        return compare(*annotations)
-    except InputError as error:
-        raise InputError(f"{detected}: {error}") from error
+    scheme = scheme or Scheme()
+    references = load_labels(Path(reference), scheme)
+    return compare_all(references, load_counterparts(references, Path(reference), Path(detected), scheme))

@@ -11,11 +11,11 @@ from annotate.classic import training as classic_training
 from annotate.corpus import Corpus
 from annotate.detector import Detector
 from annotate.errors import InputError
-from annotate.examples import Example, load_examples
+from annotate.examples import Example, Extract, load_examples
 from annotate.labels import FRAME_RATE
 from annotate.neural.adaptation import adapt
 from annotate.neural.scorer import NetworkScorer
-from annotate.recording import Recording
+from annotate.scheme import Scheme
 from annotate.settings import Adapt, Classic, Settings
 
 logger = logging.getLogger(__name__)
@@ -23,7 +23,7 @@ logger = logging.getLogger(__name__)
 
 class Learner(NamedTuple):
     features: str  # learners that agree in this can share their examples
-    extract: Callable[[Recording], list[Any]]
+    extract: Extract
     fit: Callable[[Sequence[Example]], Detector]
 
 
@@ -56,16 +56,19 @@ def learner(settings: Settings) -> Learner:
         record = {"adapted_from": {**start.origin, **start.training}, "check": check._asdict()}
         return replace(detector, training=record | {"data": describe(examples)})
 
-    return Learner(start.origin["sha256"], start.scorer.extract, fit_neural)
+    # It names the whole detector, which can travel to a cluster's workers.
+    return Learner(start.origin["sha256"], lambda recording: start.scorer.extract(recording), fit_neural)
 
 
-def train(corpus: Corpus, settings: Settings | None = None, *, all_checked: bool = False) -> Detector:
+def train(
+    corpus: Corpus, settings: Settings | None = None, *, scheme: Scheme | None = None, all_checked: bool = False
+) -> Detector:
     """Learn from a folder, or several, of audio files beside same-named label files.
 
     By default this adapts the shipped model. Labels that a model made count only where a person checked them,
     unless `all_checked` says that all were.
     """
     _, extract, fit = learner(settings or Adapt())
-    examples = load_examples(corpus, extract, all_checked=all_checked)
+    examples = load_examples(corpus, extract, scheme, all_checked=all_checked)
     logger.info("Training")
     return fit(examples)

@@ -10,14 +10,17 @@ from typing import Any
 import numpy as np
 
 from annotate import scoring, training
-from annotate.corpus import Corpus
-from annotate.examples import load_examples
+from annotate.corpus import Corpus, Source, folders_of
+from annotate.examples import Example, load_example, read_references
 from annotate.files import PathLike
-from annotate.folds import Speakers, group_by_speakers, read_speakers, split
+from annotate.folds import Speakers, group_by_speakers, split
+from annotate.labels import Annotation
+from annotate.people import read_people, speakers_of
+from annotate.scheme import Scheme
 from annotate.scoring import Counts, Key, Scores
 from annotate.settings import Adapt, Classic, Settings
 from annotate.tables import write_table
-from chmm.runtime import parallel_map
+from annotate.workers import open_workers
 
 _RESAMPLES = 2000
 
@@ -26,12 +29,14 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Outcome:
-    """The counts for one recording, from a model that was trained without it."""
+    """One recording's labels and counts, from a model that was trained without it."""
 
     recording: str
     fold: int  # counted from 1
     group: int
     scores: Scores
+    reference: Annotation
+    detected: Annotation
 
 
 @dataclass(frozen=True)
@@ -72,39 +77,56 @@ def _interval(outcomes: Sequence[Outcome], key: Key) -> tuple[float | None, floa
     return round(float(low), 4), round(float(high), 4)
 
 
+def _prepare(learner: training.Learner, source: Source, reference: Annotation) -> Example:
+    return load_example(source, reference, learner.extract)
+
+
+def _run_fold(learner: training.Learner, train: list[Example], test: list[Example]) -> list[tuple[Annotation, Annotation]]:
+    detector = learner.fit(train)
+    return [(example.reference, example.annotate(detector)) for example in test]
+
+
+def _groups(names: Sequence[str], speakers: Speakers | PathLike | None) -> np.ndarray:
+    if isinstance(speakers, str | os.PathLike):
+        people = read_people(Path(speakers))
+        speakers = {name: [person.id for person in speakers_of(people, name).values()] for name in names}
+    return np.arange(len(names)) if speakers is None else group_by_speakers(names, speakers)
+
+
 def crossval(
     corpus: Corpus,
     settings: Settings | Mapping[str, Settings] | None = None,
     *,
     folds: int = 6,
     speakers: Speakers | PathLike | None = None,
+    scheme: Scheme | None = None,
     all_checked: bool = False,
+    scheduler: str | None = None,
 ) -> CrossValidation:
-    """Cross-validate one configuration, or several named ones on the same folds.
+    """Cross-validate one configuration, or several named ones on the same folds, here or on a Dask `scheduler`.
 
-    Folds are by dialogue. With `speakers` (each recording's speaker ids, or a CSV file of them) no speaker is in two.
+    Folds are by dialogue. With `speakers` (each recording's speaker ids, or a table of them) no speaker is in two.
     """
     if not isinstance(settings, Mapping):
         settings = {"classic": settings} if isinstance(settings, Classic) else {"adapted": settings or Adapt()}
     learners = {name: training.learner(choice) for name, choice in settings.items()}
-    if isinstance(speakers, str | os.PathLike):
-        speakers = read_speakers(Path(speakers))
-    extractors = {learner.features: learner.extract for learner in learners.values()}
-    prepared = {kind: load_examples(corpus, extract, all_checked=all_checked) for kind, extract in extractors.items()}
-    names = [example.name for example in next(iter(prepared.values()))]
-    groups = np.arange(len(names)) if speakers is None else group_by_speakers(names, speakers)
-    splits = split(groups, folds)
-
-    def run(job: tuple[str, int]) -> list[Outcome]:
-        name, fold = job
-        train, test = splits[fold - 1]
-        examples = prepared[learners[name].features]
-        detector = learners[name].fit([examples[i] for i in train])
-        logger.info("Trained %s, fold %d of %d", name, fold, folds)
-        return [Outcome(names[i], fold, int(groups[i]), examples[i].score(detector)) for i in test]
-
-    jobs = [(name, fold) for name in learners for fold in range(1, folds + 1)]
+    references = read_references([f.absolute() for f in folders_of(corpus)], scheme, all_checked=all_checked)
+    names = [source.name for source, _ in references]
+    groups = _groups(names, speakers)
+    runs = [(name, fold, *sides) for name in learners for fold, sides in enumerate(split(groups, folds), 1)]
     outcomes: dict[str, list[Outcome]] = {name: [] for name in learners}
-    for (name, _), results in zip(jobs, parallel_map(run, jobs), strict=True):
-        outcomes[name] += results
+    with open_workers(scheduler) as workers:
+        shared = {name: workers.share(learner) for name, learner in learners.items()}
+        extractors = {learner.features: shared[name] for name, learner in learners.items()}
+        examples = {kind: workers.keep(_prepare, [(x, *pair) for pair in references]) for kind, x in extractors.items()}
+        jobs = [
+            (shared[name], *([examples[learners[name].features][i] for i in side] for side in sides))
+            for name, _, *sides in runs
+        ]
+        for (name, fold, _, test), pairs in zip(runs, workers.run(_run_fold, jobs), strict=True):
+            logger.info("Trained %s, fold %d of %d", name, fold, folds)
+            outcomes[name] += [
+                Outcome(names[i], fold, int(groups[i]), scoring.compare(*pair), *pair)
+                for i, pair in zip(test, pairs, strict=True)
+            ]
     return CrossValidation(outcomes)

@@ -1,9 +1,11 @@
 """How kernels are compiled and spread over the cores."""
 
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from contextlib import contextmanager
+from functools import cache, partial
+from itertools import islice
 from typing import Any, TypeVar
 
 import numba
@@ -36,12 +38,45 @@ def _native_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    """Map over all cores. A call from inside another runs in place, so there is only ever one pool."""
+def _in_pool() -> bool:
+    return CORES == 1 or getattr(_thread, "pooled", False)
+
+
+def on_one_core(function: Callable[..., Result], *arguments: Any) -> Result:
+    """For a job that shares the machine with others: the parallel maps within it run in place."""
+    before, _thread.pooled = getattr(_thread, "pooled", False), True
+    try:
+        return function(*arguments)
+    finally:
+        _thread.pooled = before
+
+
+def parallel_iter(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Map over all cores, in order. A call from inside another runs in place, so there is only ever one pool."""
     items = list(items)
-    if len(items) < 2 or getattr(_thread, "pooled", False):
-        return [function(item) for item in items]
-    pool = ThreadPoolExecutor(CORES, initializer=setattr, initargs=(_thread, "pooled", True))
+    if len(items) < 2 or _in_pool():
+        yield from map(function, items)
+        return
     # Threads of BLAS's own would fight the pool for the same cores.
-    with _native_pools().limit(limits=1, user_api="blas"), pool:
-        return list(pool.map(function, items))
+    with _native_pools().limit(limits=1, user_api="blas"), ThreadPoolExecutor(CORES) as pool:
+        yield from pool.map(partial(on_one_core, function), items)
+
+
+def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    return list(parallel_iter(function, items))
+
+
+@contextmanager
+def prefetched(items: Iterator[Item], batch: int = 8) -> Iterator[Iterator[Item]]:
+    """The same items, made a batch ahead on another core if one is free."""
+
+    def ahead(pool: ThreadPoolExecutor) -> Iterator[Item]:
+        ready = list(islice(items, batch))
+        while len(ready) == batch:
+            coming = pool.submit(lambda: list(islice(items, batch)))
+            yield from ready
+            ready = coming.result()
+        yield from ready
+
+    with ThreadPoolExecutor(1) as pool:
+        yield items if _in_pool() else ahead(pool)

@@ -5,8 +5,9 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
+from annotate.spans import join_units
 from recipes.simulator import RATE, acoustics
-from recipes.simulator.script import Word, join_units, label_speaker
+from recipes.simulator.script import Word, label_speaker
 from recipes.simulator.staging import stage
 from recipes.simulator.voices import cast_voice
 

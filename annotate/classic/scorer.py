@@ -63,6 +63,8 @@ class MixtureScorer:
         table[:, :STATES_PER_LABEL] += np.float32(self.gate) * ~features.speaking[:, None]
         return table
 
+    extract = staticmethod(extract)
+
     def score_features(self, channels: Sequence[Features]) -> list[np.ndarray]:
         return [self._score(features) for features in channels]
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from annotate.cli import annotating, learning, scoring
-from annotate.errors import InputError
+from annotate.cli import annotating, labels, learning, reviewing, turns
+from annotate.errors import InputError, describe
 
 
 class _Commands(click.Group):
@@ -23,9 +23,7 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise
         except OSError as error:
-            raise click.ClickException(
-                f"{error.filename}: {error.strerror}" if error.filename else str(error)
-            ) from error
+            raise click.ClickException(describe(error)) from error
 
 
 class _ToStderr(logging.Handler):
@@ -33,10 +31,23 @@ class _ToStderr(logging.Handler):
         click.echo(record.getMessage(), err=True)
 
 
-@click.group(cls=_Commands, commands=[annotating.annotate, learning.train, learning.crossval, scoring.evaluate])
+_COMMANDS = [
+    annotating.annotate,
+    labels.convert,
+    labels.evaluate,
+    labels.validate,
+    learning.crossval,
+    learning.train,
+    reviewing.report,
+    reviewing.review,
+    turns.turns,
+]
+
+
+@click.group(cls=_Commands, commands=_COMMANDS)
 @click.version_option(package_name="chmm")
 def main() -> None:
-    """Find fillers (uh, um) and feedback (mm-hm, yeah) in two-person recordings."""
-    logger = logging.getLogger("annotate")
-    logger.handlers = [_ToStderr()]
-    logger.setLevel(logging.INFO)
+    """Find fillers (uh, um) and feedback (mm-hm, yeah) in two-person recordings, and predict turn-taking."""
+    for logger in map(logging.getLogger, ("annotate", "chmm")):
+        logger.handlers = [_ToStderr()]
+        logger.setLevel(logging.INFO)

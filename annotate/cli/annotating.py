@@ -1,16 +1,13 @@
 """chmm annotate"""
 
-from collections import Counter
 from pathlib import Path
 
 import click
 
 from annotate.cli import options
+from annotate.errors import InputError
+from annotate.scheme import Scheme
 from annotate.settings import REVIEW_THRESHOLD
-
-
-def _channel_numbers(text: str) -> list[int]:
-    return [int(number) for number in text.split(",")]
 
 
 def _confidence(text: str) -> float:
@@ -19,9 +16,8 @@ def _confidence(text: str) -> float:
 
 @click.command()
 @click.argument("audio", type=options.PATH)
-@click.option("--out", type=options.PATH, required=True, help="The TextGrid to write.")
-@click.option("--partner", type=options.PATH, help="Speaker B's file, if each speaker has one.")
-@click.option("--channels", type=_channel_numbers, metavar="A[,B]", help="The speakers' channels, counted from 1.")
+@click.option("--out", type=options.PATH, required=True, help="The label file to write, or a folder for a folder's.")
+@options.partner
 @click.option("--model", default="default", show_default=True, help="default, classic, or a model file.")
 @click.option(
     "--threshold",
@@ -29,22 +25,42 @@ def _confidence(text: str) -> float:
     metavar="0..1|review",
     help="The least confidence of a token. Lower finds more, and more wrong ones; review misses almost none.",
 )
+@click.option("--add", is_flag=True, help="Add the tiers to an existing TextGrid or ELAN file, keeping all of its own.")
 @options.overwrite
+@options.scheduler
+@options.scheme(*options.AUDIO_FIELDS)
 def annotate(
     audio: Path,
     out: Path,
     partner: Path | None,
-    channels: list[int] | None,
     model: str,
     threshold: float | None,
+    add: bool,
     overwrite: bool,
+    scheduler: str | None,
+    scheme: Scheme,
 ) -> None:
-    """Label speech, fillers and feedback in AUDIO: mono, or one speaker on each channel."""
+    """Label speech, fillers and feedback in AUDIO: a file, or a folder of them."""
+    from annotate import batch, formats
     from annotate.detector import Detector
-    from annotate.formats import require_label_path
 
-    require_label_path(out, overwrite=overwrite)
-    annotation = Detector.load(model).annotate(audio, partner=partner, channels=channels or (), threshold=threshold)
-    annotation.save(out, overwrite=overwrite)
-    found = Counter(span.label for speaker in annotation.tiers for span in annotation.tokens(speaker))
-    click.echo(f"{out}: {', '.join(f'{count} {label}' for label, count in sorted(found.items())) or 'no tokens'}")
+    if audio.is_dir():
+        if partner:
+            raise InputError("for a folder, say how the names of the speakers' files end, as in --pair _left,_right")
+        detector = Detector.load(model)
+        written, skipped, failures = batch.annotate_folder(
+            audio, out, detector, scheme=scheme, threshold=threshold, add=add, overwrite=overwrite, scheduler=scheduler
+        )
+        for failure in failures:
+            click.echo(f"Error: {failure}", err=True)
+        click.echo(f"{out}: {len(written)} written, {len(skipped)} already there, {len(failures)} failed")
+        raise click.exceptions.Exit(bool(failures))
+    if scheduler:
+        raise InputError("--scheduler spreads a folder's files over a cluster, so give it a folder")
+    if add and out.exists():
+        formats.require_addable(out, overwrite=overwrite)
+    else:
+        formats.require_label_path(out, overwrite=overwrite)
+    annotation = Detector.load(model).annotate(audio, partner=partner, channels=scheme.channels, threshold=threshold)
+    (annotation.add_to if add else annotation.save)(out, overwrite=overwrite)
+    click.echo(f"{out}: {batch.token_counts(annotation)}")

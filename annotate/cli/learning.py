@@ -9,6 +9,7 @@ import click
 from annotate.cli import options
 from annotate.cli.output import print_table
 from annotate.errors import InputError
+from annotate.scheme import Scheme
 from annotate.settings import CONFIGURATIONS, FEATURE_SETS, Adapt, Classic, Coupling, FeatureSet, Settings
 
 _COMPARISONS = {"configurations": CONFIGURATIONS, "features": FEATURE_SETS}
@@ -31,7 +32,7 @@ def _training_options(command: Callable[..., None]) -> Callable[..., None]:
         click.option(
             "--pre-labels/--no-pre-labels", default=None, help="Classic: model the time before tokens.  [default: on]"
         ),
-        click.option("--all-checked", is_flag=True, help="A person has checked all the labels that a model made."),
+        options.all_checked,
     )
     for decorator in reversed(decorators):
         command = decorator(command)
@@ -50,13 +51,14 @@ def _settings(model: str | None, **choices: Any) -> Settings:
 @_training_options
 @click.option("--out", type=options.PATH, required=True, help="The model file to write.")
 @options.overwrite
-def train(corpus: tuple[Path, ...], all_checked: bool, out: Path, overwrite: bool, **choices: Any) -> None:
+@options.scheme()
+def train(corpus: tuple[Path, ...], all_checked: bool, out: Path, overwrite: bool, scheme: Scheme, **choices: Any) -> None:
     """Train a model on CORPUS: folders of audio files beside same-named label files."""
     from annotate import training
     from annotate.files import require_writable
 
     require_writable(out, overwrite=overwrite)
-    detector = training.train(corpus, _settings(**choices), all_checked=all_checked)
+    detector = training.train(corpus, _settings(**choices), scheme=scheme, all_checked=all_checked)
     detector.save(out, overwrite=overwrite)
     data = detector.training["data"]
     click.echo(f"{out}: trained on {data['recordings']} recordings, {data['minutes']:g} minutes")
@@ -65,10 +67,13 @@ def train(corpus: tuple[Path, ...], all_checked: bool, out: Path, overwrite: boo
 @click.command()
 @_training_options
 @click.option("--folds", type=int, default=6, show_default=True)
-@click.option("--speakers", type=options.PATH, help="A CSV of recording,speaker,speaker: no speaker is in two folds.")
+@options.speakers
 @click.option("--compare", type=click.Choice(list(_COMPARISONS)), multiple=True, help="The paper's four of either.")
 @options.table_out
+@click.option("--report", type=options.PATH, help="Also write this .html report, with confusions and a curve.")
 @options.overwrite
+@options.scheduler
+@options.scheme()
 def crossval(
     corpus: tuple[Path, ...],
     all_checked: bool,
@@ -76,7 +81,10 @@ def crossval(
     speakers: Path | None,
     compare: tuple[str, ...],
     out: Path | None,
+    report: Path | None,
     overwrite: bool,
+    scheduler: str | None,
+    scheme: Scheme,
     **choices: Any,
 ) -> None:
     """Cross-validate on CORPUS, by dialogue or by groups of speakers."""
@@ -85,11 +93,17 @@ def crossval(
 
     if out:
         require_table_path(out, overwrite=overwrite)
+    if report:
+        from annotate.report import require_report_path
+
+        require_report_path(report, overwrite=overwrite)
     settings = _settings(**choices)
     if compare and settings not in (Adapt(), Classic()):
         raise InputError("--compare runs the paper's own settings, so it takes no others")
     compared = dict(pair for kind in compare for pair in _COMPARISONS[kind].items())
-    result = validation.crossval(corpus, compared or settings, folds=folds, speakers=speakers, all_checked=all_checked)
+    result = validation.crossval(corpus, compared or settings, folds=folds, speakers=speakers, scheme=scheme, all_checked=all_checked, scheduler=scheduler)
     if out:
         result.save(out, overwrite=overwrite)
+    if report:
+        result.report().save(report, overwrite=overwrite)
     print_table(result.rows())

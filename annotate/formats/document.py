@@ -1,48 +1,71 @@
-"""A label file's tiers as they were written, and the checks that turn them into speakers' tiers."""
+"""A label file's tiers as they were written, before they are given to speakers."""
 
-import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from annotate.errors import InputError
-from annotate.labels import SPEAKERS, Span, Tiers
+from annotate.labels import Span
 
+MAX_LABEL_HOURS = 100
 _ROUNDING = 0.0105  # an overlap up to this long comes from rounding
+
+
+class NotLabelsError(InputError):
+    """A text file that is something else altogether, such as a transcript or a table of speakers."""
 
 
 class Tier(NamedTuple):
     name: str
-    spans: list[Span]
+    spans: Sequence[Span]
+    number: int = 0  # as Praat counts, if that differs from its place among the interval tiers
+
+
+# Given new spans for the tiers at some positions, and tiers to add: the file with all else as it was.
+Rewrite = Callable[[Mapping[int, Sequence[Span]], Sequence[Tier]], bytes]
 
 
 class Document(NamedTuple):
     tiers: list[Tier]
-    end: float
+    end: float | None = None
+    by_speaker: bool = False  # its tiers are the values of a speaker column, so none is there for notes
+    media: Sequence[Path] = ()
+    rewrite: Rewrite | None = None
 
 
-def speaker_tiers(document: Document, path: Path) -> Tiers:
-    names = [tier.name.strip() for tier in document.tiers]
-    if not set(names) & set(SPEAKERS):
-        raise InputError(f"{path}: has no interval tier named A or B (it has: {', '.join(map(repr, names)) or 'none'})")
-    for speaker in SPEAKERS:
-        if names.count(speaker) > 1:
-            raise InputError(f"{path}: {names.count(speaker)} tiers are named {speaker}; rename all but one")
-    return {speaker: tidy(document.tiers[names.index(speaker)], path) for speaker in SPEAKERS if speaker in names}
+def by_speaker(rows: Iterable[tuple[str, Span]], end: float | None = None) -> Document:
+    tiers: dict[str, list[Span]] = {}
+    for name, span in rows:
+        tiers.setdefault(name.strip(), []).append(span)
+    return Document([Tier(*item) for item in tiers.items()], end, by_speaker=True)
 
 
-def tidy(tier: Tier, path: Path) -> list[Span]:
+def tidy(tier: Tier) -> list[Span]:
     """The labelled spans in order, without stray white space or overlaps from rounding."""
+
+    def fault(span: Span, cause: str) -> InputError:
+        return InputError(f"in tier {tier.name!r}, {span.label[:40]!r} at {span.start:g} s {cause}")
+
     spans: list[Span] = []
-    for span in sorted(tier.spans, key=lambda span: span.start):
-        where = f"{path}: in tier {tier.name!r}, {span.label!r} at {span.start:g} s"
-        if not (math.isfinite(span.start) and math.isfinite(span.end)) or span.end < span.start:
-            raise InputError(f"{where} ends before it starts, at {span.end:g} s")
-        span = span._replace(start=max(span.start, 0.0), label=span.label.strip())
-        if not span.label or span.end <= span.start:
+    for span in sorted(tier.spans, key=lambda span: span[:2]):
+        start, end, label, confidence = span
+        if not end >= start:
+            raise fault(span, f"ends before it starts, at {end:g} s")
+        if not (label := label.strip()) or end <= max(start, 0):
             continue
+        if end > MAX_LABEL_HOURS * 3600:
+            raise fault(span, f"ends after the limit of {MAX_LABEL_HOURS} hours; are the times in seconds?")
+        if start < 0 or label != span.label:
+            span = Span(max(start, 0.0), end, label, confidence)
         if spans and span.start < spans[-1].end:
             if spans[-1].end - span.start > _ROUNDING or span.start == spans[-1].start:
-                raise InputError(f"{where} overlaps the one before it, which ends at {spans[-1].end:g} s")
+                raise fault(span, f"overlaps the one before it, which ends at {spans[-1].end:g} s")
             spans[-1] = spans[-1]._replace(end=span.start)
         spans.append(span)
     return spans
+
+
+def decimal(seconds: float) -> str:
+    """Exact, and never with an exponent, which some readers refuse."""
+    text = repr(float(seconds)).removesuffix(".0")
+    return f"{seconds:.20f}".rstrip("0") if "e" in text else text

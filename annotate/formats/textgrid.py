@@ -2,13 +2,22 @@
 
 import csv
 import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
-
-from praatio import textgrid
+from typing import Any, NamedTuple
 
 from annotate.errors import InputError
-from annotate.formats.document import Document, Tier
+from annotate.formats.document import Document, Tier, decimal
 from annotate.labels import Annotation, Span
+
+_INTERVALS = "IntervalTier"
+
+
+class _Tier(NamedTuple):
+    kind: str
+    name: str
+    entries: Sequence[Any]  # spans, or points as (time, text)
 
 
 def _values(path: Path) -> list[str]:
@@ -17,11 +26,10 @@ def _values(path: Path) -> list[str]:
 
     try:
         grid = parselmouth.read(str(path))
-    except parselmouth.PraatError as error:
-        cause = str(error).splitlines()[0] if path.stat().st_size else "The file is empty."
-        raise InputError(f"{path}: Praat cannot read it as a TextGrid: {cause}") from error
+    except (parselmouth.PraatError, parselmouth.PraatFatal) as error:
+        raise InputError(f"Praat cannot read it as a TextGrid: {str(error).splitlines()[0]}") from error
     if not isinstance(grid, parselmouth.TextGrid):
-        raise InputError(f"{path}: holds a Praat {grid.class_name}, not a TextGrid")
+        raise InputError(f"holds a Praat {grid.class_name}, not a TextGrid")
     parselmouth.praat.run('Text writing preferences: "UTF-8"')
     with tempfile.TemporaryDirectory() as folder:
         short = Path(folder, "short.TextGrid")
@@ -32,19 +40,66 @@ def _values(path: Path) -> list[str]:
 
 def read(path: Path) -> Document:
     values = iter(_values(path))
-    _, end, has_tiers = next(values), float(next(values)), next(values) == "<exists>"
+    start, end, has_tiers = float(next(values)), float(next(values)), next(values) == "<exists>"
     tiers = []
     for _ in range(int(next(values)) if has_tiers else 0):
         kind, name, _, _, count = (next(values) for _ in range(5))
-        entries = [[next(values) for _ in range(3 if kind == "IntervalTier" else 2)] for _ in range(int(count))]
-        if kind == "IntervalTier":
-            tiers.append(Tier(name, [Span(float(start), float(stop), text) for start, stop, text in entries]))
-    return Document(tiers, end)
+        if kind == _INTERVALS:
+            entries: list[Any] = [Span(float(next(values)), float(next(values)), next(values)) for _ in range(int(count))]
+        else:
+            entries = [(float(next(values)), next(values)) for _ in range(int(count))]
+        tiers.append(_Tier(kind, name, entries))
+    intervals = [Tier(tier.name, tier.entries, n) for n, tier in enumerate(tiers, 1) if tier.kind == _INTERVALS]
+    return Document(intervals, end, rewrite=partial(_rewrite, tiers, start, end))
 
 
-def write(annotation: Annotation, path: Path) -> None:
-    grid = textgrid.Textgrid(0, float(annotation.duration))
-    for speaker, spans in annotation.tiers.items():
-        entries = [(float(span.start), float(span.end), span.label) for span in spans]
-        grid.addTier(textgrid.IntervalTier(speaker, entries, 0, float(annotation.duration)))
-    grid.save(str(path), "long_textgrid", includeBlankSpaces=True, minimumIntervalLength=None)
+def _rewrite(
+    tiers: list[_Tier], start: float, end: float, changed: Mapping[int, Sequence[Span]], added: Sequence[Tier]
+) -> bytes:
+    tiers = [*tiers, *(_Tier(_INTERVALS, tier.name, tier.spans) for tier in added)]
+    places = [place for place, tier in enumerate(tiers) if tier.kind == _INTERVALS]
+    for position, spans in changed.items():
+        tiers[places[position]] = tiers[places[position]]._replace(entries=spans)
+    filled = [tiers[place].entries for place in places if tiers[place].entries]
+    start, end = min([start, *(spans[0].start for spans in filled)]), max([end, *(spans[-1].end for spans in filled)])
+    return "".join(_lines(tiers, start, end if end > start else start + 1)).encode()
+
+
+def render(annotation: Annotation, path: Path) -> bytes:
+    return _rewrite([], 0, annotation.duration, {}, [Tier(*item) for item in annotation.tiers.items()])
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'
+
+
+def _without_gaps(spans: Sequence[Span], start: float, end: float) -> Iterator[Span]:
+    for span in spans:
+        if span.start > start:
+            yield Span(start, span.start, "")
+        yield span
+        start = span.end
+    if end > start:
+        yield Span(start, end, "")
+
+
+def _lines(tiers: Sequence[_Tier], start: float, end: float) -> Iterator[str]:
+    """The long text form. praatio cannot write tiers that share a name, which a user's file may have."""
+    first, last = decimal(start), decimal(end)
+    yield f'File type = "ooTextFile"\nObject class = "TextGrid"\n\nxmin = {first} \nxmax = {last} \n'
+    yield f"tiers? <exists> \nsize = {len(tiers)} \nitem []: \n"
+    for number, (kind, name, entries) in enumerate(tiers, 1):
+        yield f'    item [{number}]:\n        class = "{kind}" \n        name = {_quoted(name)} \n'
+        yield f"        xmin = {first} \n        xmax = {last} \n"
+        if kind == _INTERVALS:
+            spans = list(_without_gaps(entries, start, end))
+            yield f"        intervals: size = {len(spans)} \n"
+            for index, span in enumerate(spans, 1):
+                yield (
+                    f"        intervals [{index}]:\n            xmin = {decimal(span.start)} \n"
+                    f"            xmax = {decimal(span.end)} \n            text = {_quoted(span.label)} \n"
+                )
+        else:
+            yield f"        points: size = {len(entries)} \n"
+            for index, (time, text) in enumerate(entries, 1):
+                yield f"        points [{index}]:\n            number = {decimal(time)} \n            mark = {_quoted(text)} \n"

@@ -15,7 +15,7 @@ import torch
 
 from annotate import Annotation, Detector
 from annotate.corpus import Entry, labelled_recordings
-from annotate.examples import Example, prepare
+from annotate.examples import Example, load_example, prepare
 from annotate.files import replacing
 from annotate.neural.scorer import NetworkScorer
 from annotate.recording import Recording
@@ -78,7 +78,7 @@ def _render(workspace: Workspace, kind: str) -> Iterable[list[Material]]:
     if kind == "clips":
         return each(lambda _, rng: material.from_clips(clips, steady_sounds(clips)[1], rng), range(150), map)
     parliament = [
-        (soundfile.read(entry.audio, dtype="float32")[0], Annotation.load(entry.labels).tokens("A"))
+        (soundfile.read(entry.source.audio, dtype="float32")[0], Annotation.load(entry.labels).tokens("A"))
         for entry in _parliament(workspace)[0]
     ]
     if kind == "parliament":
@@ -111,7 +111,7 @@ def held_out_examples(workspace: Workspace, scorer: NetworkScorer, *, parliament
         return prepare("simulated", recording, acoustics.reference(dialogue), scorer.extract)
 
     def real(entry: Entry) -> Example:
-        return prepare(entry.name, Recording.load(entry.audio), Annotation.load(entry.labels), scorer.extract)
+        return load_example(entry.source, Annotation.load(entry.labels), scorer.extract)
 
     paths = [path for split in ("train", "replies") for path in _split(workspace.dry(split), _HELD_OUT_DIALOGUES)[1]]
     return parallel_map(simulated, enumerate(paths)) + parallel_map(

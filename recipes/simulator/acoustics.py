@@ -20,8 +20,9 @@ from annotate.labels import (
     frame_mask,
     is_token,
 )
+from annotate.words import join_words
 from recipes.simulator import RATE, sounds
-from recipes.simulator.script import UNIT_GAP, Word
+from recipes.simulator.script import Word
 from recipes.simulator.staging import SPEECH_LEVEL, Dialogue
 
 # The sound, how many a minute, and its range in dB from the speech
@@ -40,18 +41,7 @@ def decibels(low: float, high: float, rng: np.random.Generator) -> float:
 
 
 def spans(words: list[Word]) -> list[Span]:
-    """Words as a tier. Like labels join across a gap within a unit, and a gap beside speech counts as speech."""
-    tier: list[Span] = []
-    for word in words:
-        start = word.start
-        if tier and (gap := start - tier[-1].end) < UNIT_GAP:
-            if word.label == tier[-1].label and (word.label == SPEECH or gap < UNIT_GAP / 2):
-                start = tier.pop().start
-            elif word.label == SPEECH:
-                start = tier[-1].end
-            elif tier[-1].label == SPEECH or gap < 0:
-                tier[-1] = tier[-1]._replace(end=start)
-        tier.append(Span(start, word.end, word.label))
+    tier = join_words([Span(word.start, word.end, word.label) for word in words])
     return [Span(round(span.start, 3), round(span.end, 3), span.label) for span in tier]
 
 

@@ -4,17 +4,19 @@ import csv
 import lzma
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
-from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
 
-UNIT_GAP = 0.2
+from annotate.spans import join_units
+from annotate.words import WordList, following_partner
+
 _REPLIES = 20
 STRETCH_SECONDS = 40
 FILLERS = {"uh", "um", "er", "erm", "eh", "ehm", "em"}
 FEEDBACK = {"mm", "hmm", "mm-hmm", "uh-huh", "yeah", "yep", "yes", "okay", "'kay", "right", "alright", "sure"}
 DOUBTFUL = {"oh", "no", "great", "ah", "huh", "yup", "nope", "exactly", "cool", "mm-mm", "uh-uh", "ooh", "nah"}
+_WORDS = WordList(FILLERS, FEEDBACK, DOUBTFUL)  # the spellings that the lexicon can pronounce
 
 
 @dataclass(frozen=True)
@@ -37,41 +39,14 @@ def read_meetings(path: Path) -> dict[str, dict[str, list[Word]]]:
     return meetings
 
 
-def join_units(words: list[Word]) -> list[Unit]:
-    units: list[Unit] = []
-    for word in words:
-        if units and word.start - units[-1][-1].end < UNIT_GAP:
-            units[-1].append(word)
-        else:
-            units.append([word])
-    return units
-
-
 def label_unit(unit: Unit, *, follows_partner: bool) -> Unit:
-    """A response word is feedback alone or opening a reply, `?` at a unit's edge, and speech within it."""
-    responses = FEEDBACK | DOUBTFUL
-    opening = len(list(takewhile(lambda word: word.text in responses | FILLERS, unit)))
-    labelled = []
-    for position, word in enumerate(unit):
-        if word.text in FILLERS:
-            label = "filler"
-        elif word.text in FEEDBACK and position < opening and (follows_partner or opening == len(unit)):
-            label = "feedback"
-        elif word.text in responses and (position < opening or position == len(unit) - 1):
-            label = "?"
-        else:
-            label = "speech"
-        labelled.append(replace(word, label=label))
-    return labelled
+    labels = _WORDS.classify([word.text for word in unit], follows_partner=follows_partner)
+    return [replace(word, label=label) for word, label in zip(unit, labels, strict=True)]
 
 
 def label_speaker(own: list[Unit], partner: list[Unit]) -> list[Unit]:
-    labelled, last_spoke = [], -1.0
-    for unit in own:
-        follows = any(other[0].start < unit[0].start and other[-1].end > last_spoke for other in partner)
-        labelled.append(label_unit(unit, follows_partner=follows))
-        last_spoke = unit[-1].end
-    return labelled
+    follows = following_partner(own, partner)
+    return [label_unit(unit, follows_partner=flag) for unit, flag in zip(own, follows, strict=True)]
 
 
 def two_party_stretches(speakers: dict[str, list[Word]]) -> list[Script]:

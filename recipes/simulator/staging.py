@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
+from annotate.spans import UNIT_GAP
 from recipes.simulator import RATE
 from recipes.simulator.delivery import Utterance, deliver
-from recipes.simulator.script import UNIT_GAP, Script, Unit, Word
+from recipes.simulator.script import Script, Unit, Word
 from recipes.simulator.voices import Voice
 
 SPEECH_LEVEL = 0.03  # root mean square
