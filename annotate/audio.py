@@ -12,6 +12,7 @@ from annotate.errors import InputError
 from annotate.headers import inspect_header
 
 BLOCK_SAMPLES = 1 << 16
+_RATES = range(4_000, 768_001)
 _SHORTFALL = 0.15  # seconds that a codec may lose at the ends
 
 
@@ -47,12 +48,12 @@ def open_audio(path: Path, index: int = 0) -> Iterator[Stream]:
             with file:
                 if 0 < file.frames < 2**62:
                     stream = Stream(file.samplerate, file.channels, file.frames / file.samplerate, _read(file, path))
-                    yield _whole(stream._replace(seconds=max(stream.seconds, header.seconds)), path)
+                    yield _checked(stream._replace(seconds=max(stream.seconds, header.seconds)), path)
                     return
     from annotate.ffmpeg import open_with_ffmpeg  # slow to import
 
     with open_with_ffmpeg(path, index, header) as stream:
-        yield _whole(stream, path)
+        yield _checked(stream, path)
 
 
 def _read(file: soundfile.SoundFile, path: Path) -> Iterator[np.ndarray]:
@@ -66,7 +67,10 @@ def _read(file: soundfile.SoundFile, path: Path) -> Iterator[np.ndarray]:
         raise InputError(f"{path}: the audio is damaged or cut short ({error.error_string})") from error
 
 
-def _whole(stream: Stream, path: Path) -> Stream:
+def _checked(stream: Stream, path: Path) -> Stream:
+    if stream.rate not in _RATES:
+        raise InputError(f"{path}: its sample rate of {stream.rate} Hz is outside {_RATES[0]} to {_RATES[-1]}")
+
     def blocks() -> Iterator[np.ndarray]:
         count = 0
         for block in stream.blocks:

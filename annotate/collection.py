@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from annotate.corpus import is_general, key, label_files, tell_unused
+from annotate.corpus import key, label_files, tell_unused
 from annotate.errors import InputError
 from annotate.formats.document import NotLabelsError
 from annotate.labels import Annotation
@@ -29,7 +29,7 @@ def load_labels(path: Path, scheme: Scheme) -> dict[str, Annotation]:
             try:
                 annotations[name] = Annotation.load(file, scheme)
             except NotLabelsError as error:
-                unused += [f"not used: {error}"] * is_general(file)
+                unused.append(f"not used: {error}")
         tell_unused(unused)
         if not annotations:
             raise InputError(f"{path}: holds no label files")

@@ -15,7 +15,6 @@ from chmm.runtime import prefetched
 from cqt_f0 import SAMPLE_RATE
 
 MAX_HOURS = 24
-_RATES = range(4_000, 768_001)
 _IN_MEMORY_BYTES = 40 << 20  # about ten minutes
 _LOUDEST = 2.0**32  # some programs save floats on the scale of integers
 
@@ -67,8 +66,6 @@ def locate_channels(path: Path, stream: Stream, channels: Sequence[int]) -> list
 
 
 def checked_blocks(path: Path, stream: Stream, chosen: Sequence[int]) -> Iterator[list[np.ndarray]]:
-    if stream.rate not in _RATES:
-        raise InputError(f"{path}: its sample rate of {stream.rate} Hz is outside {_RATES[0]} to {_RATES[-1]}")
     count = 0
     for block in stream.blocks:
         count += block.shape[1]
@@ -84,8 +81,7 @@ def checked_blocks(path: Path, stream: Stream, chosen: Sequence[int]) -> Iterato
 
 def _resample(path: Path, stream: Stream, chosen: Sequence[int]) -> list[tuple[Track, float]]:
     tracks, count = [Track(stream.seconds) for _ in chosen], 0
-    same_rate = stream.rate == SAMPLE_RATE or stream.rate not in _RATES
-    resamplers = [] if same_rate else [soxr.ResampleStream(stream.rate, SAMPLE_RATE, 1) for _ in chosen]
+    resamplers = [soxr.ResampleStream(stream.rate, SAMPLE_RATE, 1) for _ in chosen if stream.rate != SAMPLE_RATE]
     with prefetched(checked_blocks(path, stream, chosen)) as blocks:
         for rows in blocks:
             count += len(rows[0])

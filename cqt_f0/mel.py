@@ -20,12 +20,17 @@ def _taper() -> np.ndarray:
     return (hamming / np.linalg.norm(hamming)).astype(np.float32)
 
 
+def mel_triangles(hertz: np.ndarray, bands: int) -> np.ndarray:
+    """Weights (bins, bands), evenly spaced in mels up to the last bin."""
+    corners = 700 * np.expm1(np.linspace(0, np.log1p(hertz[-1] / 700), bands + 2))
+    return np.column_stack([np.interp(hertz, corners[band : band + 3], [0, 1, 0]) for band in range(bands)])
+
+
 @cache
 def _bands() -> np.ndarray:
     """Weights (bins, BANDS), with the pre-emphasis folded in."""
     hertz = np.fft.rfftfreq(WINDOW, 1 / SAMPLE_RATE)
-    corners = 700 * np.expm1(np.linspace(0, np.log1p(hertz[-1] / 700), BANDS + 2))
-    triangles = np.column_stack([np.interp(hertz, corners[band : band + 3], [0, 1, 0]) for band in range(BANDS)])
+    triangles = mel_triangles(hertz, BANDS)
     emphasis = np.abs(1 - _PRE_EMPHASIS * np.exp(2j * np.pi * hertz / SAMPLE_RATE)) ** 2
     return (triangles / triangles.sum(axis=0) * emphasis[:, None]).astype(np.float32)
 

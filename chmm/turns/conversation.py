@@ -1,6 +1,6 @@
 """A dialogue at 20 frames a second."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -46,3 +46,11 @@ class Conversation:
         if name not in self.features:
             raise ValueError(f"the feature {name!r} is missing")
         return np.array([*self.features[name]])
+
+
+def concatenate(parts: Sequence[Conversation]) -> Conversation:
+    def join(dyads: list[Dyad]) -> Dyad:
+        return Dyad(np.concatenate([dyad.a for dyad in dyads]), np.concatenate([dyad.b for dyad in dyads]), RATE)
+
+    features = {name: join([part.features[name] for part in parts]) for name in parts[0].features}
+    return Conversation(join([part.activity for part in parts]), features, parts[0].name)

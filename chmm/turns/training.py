@@ -125,7 +125,7 @@ def fit_network(
                 torch.nn.utils.clip_grad_norm_(model.parameters(), 1)
                 optimiser.step()
             loss = _held_out_loss(network := model.export(), held_out, offsets, settings)
-            logger.info("Epoch %d: held-out loss %.4f", epoch + 1, loss)
+            logger.debug("Epoch %d: held-out loss %.4f", epoch + 1, loss)
             if loss <= least:
                 best, least, best_epoch = network, loss, epoch
             elif epoch - best_epoch >= settings.patience:

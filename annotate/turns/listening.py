@@ -1,0 +1,75 @@
+"""Feeds a recording's two speakers through the causal listener, as if they were heard live."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from itertools import groupby, zip_longest
+from pathlib import Path
+
+import numpy as np
+
+from annotate.audio import open_audio
+from annotate.corpus import Source
+from annotate.crosstalk import same_mix
+from annotate.errors import InputError
+from annotate.recording import speaker_files
+from annotate.tracks import checked_blocks, locate_channels
+from annotate.turns.voice import ACOUSTIC, Listener
+from chmm.turns import RATE, Conversation
+from chmm.turns.conversation import ACTIVITY, concatenate
+from cqt_f0 import find_activity
+
+_CHUNK_SECONDS = 10
+_TWO_SPEAKERS = "turn-taking needs each speaker on a channel of their own; give a stereo file, or --partner"
+
+Chunks = Iterator[list[np.ndarray]]
+
+
+def _in_seconds(blocks: Chunks, rate: int) -> Iterator[np.ndarray]:
+    pending, size = [], _CHUNK_SECONDS * rate
+    for rows in blocks:
+        pending.append(np.array(rows))
+        while sum(part.shape[1] for part in pending) >= size:
+            joined = np.hstack(pending)
+            pending = [joined[:, size:]]
+            yield joined[:, :size]
+    yield np.hstack(pending)
+
+
+def _places(source: Source) -> list[tuple[Path, int, int]]:
+    places = []
+    for path, channels in speaker_files(source.audio, source.partner, source.channels):
+        with open_audio(path) as stream:
+            places += [(path, *place) for place in locate_channels(path, stream, channels)]
+    if len(places) != 2:
+        advice = _TWO_SPEAKERS if len(places) < 2 else "say which to use of each file, as in --channels 1,1"
+        raise InputError(f"{source.audio}: gives {len(places)} channel{'s' * (len(places) > 1)}; {advice}")
+    return places
+
+
+def _in_step(sources: Sequence[Iterator[np.ndarray]], rates: Sequence[int]) -> Chunks:
+    """Equally long chunks of both speakers. A file that ends first goes on as silence."""
+    for parts in zip_longest(*sources, fillvalue=np.empty((1, 0), np.float32)):
+        rows = [row for part in parts for row in part]
+        frames = max(len(row) * RATE // rate for row, rate in zip(rows, rates, strict=True))
+        sizes = [-(-frames * rate // RATE) for rate in rates]
+        yield [np.pad(row[:size], (0, max(size - len(row), 0))) for row, size in zip(rows, sizes, strict=True)]
+
+
+@contextmanager
+def _open_speakers(source: Source) -> Iterator[tuple[list[int], Chunks]]:
+    with ExitStack() as stack:
+        rates, sources = [], []
+        for (path, index), places in groupby(_places(source), lambda place: place[:2]):
+            stream, chosen = stack.enter_context(open_audio(path, index)), [place[2] for place in places]
+            rates += [stream.rate] * len(chosen)
+            sources.append(_in_seconds(checked_blocks(path, stream, chosen), stream.rate))
+        yield rates, _in_step(sources, rates)
+
+
+def listen_to(source: Source) -> Conversation:
+    with _open_speakers(source) as (rates, chunks):
+        heard = concatenate(list(map(Listener(rates).push, chunks)))
+    powers = 10 ** (heard.feature(ACOUSTIC)[..., 0] / 10)
+    if heard.feature(ACTIVITY).any() and same_mix(list(map(find_activity, powers))):
+        raise InputError(f"{source.audio}: both channels carry the same mix; {_TWO_SPEAKERS}")
+    return heard
