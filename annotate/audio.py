@@ -77,6 +77,8 @@ def _checked(stream: Stream, path: Path) -> Stream:
             count += block.shape[1]
             yield block
         if (seconds := count / stream.rate) < stream.seconds - _SHORTFALL:
-            raise InputError(f"{path}: is cut short: it holds {seconds:.1f} s of the {stream.seconds:.1f} s that it states")
+            raise InputError(
+                f"{path}: is cut short: it holds {seconds:.1f} s of the {stream.seconds:.1f} s that it states"
+            )
 
     return stream._replace(blocks=blocks())

@@ -21,7 +21,9 @@ logger = logging.getLogger(__name__)
 def audio_beside(labels: Path) -> list[Path]:
     """The recording of the same name, if there is one. Sound goes before video."""
     alike = [p for p in labels.parent.iterdir() if p.stem == labels.stem and p.suffix.lower() in AUDIO_SUFFIXES]
-    return sorted(alike, key=lambda path: (path.suffix.lower() in VIDEO_SUFFIXES, path.suffix.lower() != ".wav", path))[:1]
+    return sorted(alike, key=lambda path: (path.suffix.lower() in VIDEO_SUFFIXES, path.suffix.lower() != ".wav", path))[
+        :1
+    ]
 
 
 def _every_tier(file: LabelFile) -> Annotation:

@@ -164,7 +164,9 @@ def survey(folder: Path, scheme: Scheme, labels: Path | None = None) -> Survey:
         elif len(paths) > 1:
             problems.append(_rivals(paths))
         elif len(named[name]) > 1:
-            problems.append(f"{paths[0]}: fits both {named[name][0].audio.name} and {named[name][1].audio.name}; move one")
+            problems.append(
+                f"{paths[0]}: fits both {named[name][0].audio.name} and {named[name][1].audio.name}; move one"
+            )
         else:
             entries.append(Entry(named[name][0], paths[0]))
     if not groups or not (entries or problems):

@@ -40,6 +40,10 @@ class Example:
         """Whether the reference is the whole truth, or the speech in the targets was found from the audio."""
         return not any(span.label == SPEECH for spans in self.targets for span in spans) or self.reference.marks_speech
 
+    @property
+    def partly_checked(self) -> bool:
+        return bool(self.reference.provenance and self.reference.provenance.checked)
+
     def between(self, start: float, end: float, features: list[Any]) -> "Example":
         """A stretch as an example of its own, given its features."""
 
@@ -47,7 +51,8 @@ class Example:
             inside = (span for span in spans if span.end > start and span.start < end)
             return [Span(max(span.start, start) - start, min(span.end, end) - start, span.label) for span in inside]
 
-        reference = Annotation({speaker: cut(spans) for speaker, spans in self.reference.tiers.items()}, end - start)
+        tiers = {speaker: cut(spans) for speaker, spans in self.reference.tiers.items()}
+        reference = replace(self.reference, tiers=tiers, duration=end - start)
         return Example(self.name, features, reference, list(map(cut, self.targets)), round((end - start) * FRAME_RATE))
 
     def annotate(self, detector: Detector) -> Annotation:
@@ -85,7 +90,7 @@ def trusted(annotation: Annotation, *, all_checked: bool = False) -> Annotation 
         for span in unchecked:
             paint(tier, span)
         tiers[speaker] = tier
-    return replace(annotation, tiers=tiers, provenance=None)
+    return replace(annotation, tiers=tiers)
 
 
 def _targets(reference: Annotation, recording: Recording) -> list[list[Span]]:
@@ -118,7 +123,8 @@ def prepare(name: str, recording: Recording, reference: Annotation, extract: Ext
     for cause in misfits(reference, recording):
         raise InputError(f"{name}: {cause}")
     heard = {s: spans for s, spans in reference.tiers.items() if s in SPEAKERS[: len(recording.tracks)]}
-    reference = Annotation(heard, recording.duration if reference.open_ended else reference.duration)
+    duration = recording.duration if reference.open_ended else reference.duration
+    reference = Annotation(heard, duration, reference.provenance)
     return Example(name, extract(recording), reference, _targets(reference, recording), recording.frames)
 
 
@@ -164,5 +170,7 @@ def label_set(examples: Sequence[Example]) -> list[str]:
         raise InputError("the label files mark nothing to learn from")
     if len(labels) > MAX_LABELS:
         some = ", ".join(map(repr, labels[2:7]))
-        raise InputError(f"the corpus has {len(labels)} labels ({some}, ...), and the limit is {MAX_LABELS}; use --label or --words")
+        raise InputError(
+            f"the corpus has {len(labels)} labels ({some}, ...), and the limit is {MAX_LABELS}; use --label or --words"
+        )
     return labels

@@ -53,7 +53,11 @@ def read_people(path: Path) -> People:
             else:
                 ids = {speaker: person for speaker in SPEAKERS if (person := record.pop(speaker.lower(), ""))}
             for speaker, person in ids.items():
-                if speaker not in SPEAKERS or not person or own.setdefault(speaker, Person(person, record)).id != person:
+                if (
+                    speaker not in SPEAKERS
+                    or not person
+                    or own.setdefault(speaker, Person(person, record)).id != person
+                ):
                     raise InputError(f"line {line}: each of a recording's speakers, A and B, must have one id")
     return people
 

@@ -18,7 +18,9 @@ from cqt_f0 import Activity, Signal, find_activity, frame_power
 logger = logging.getLogger(__name__)
 
 
-def speaker_files(path: PathLike, partner: PathLike | None, channels: Sequence[int]) -> list[tuple[Path, Sequence[int]]]:
+def speaker_files(
+    path: PathLike, partner: PathLike | None, channels: Sequence[int]
+) -> list[tuple[Path, Sequence[int]]]:
     """Each file to read, and its chosen channels."""
     if partner is None:
         return [(Path(path), channels)]

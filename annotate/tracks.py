@@ -45,7 +45,9 @@ class Track:
         try:
             self._file.write(np.ascontiguousarray(samples).data)
         except OSError as error:
-            raise OSError(error.errno, f"{error.strerror}; TMPDIR names another folder", tempfile.gettempdir()) from error
+            raise OSError(
+                error.errno, f"{error.strerror}; TMPDIR names another folder", tempfile.gettempdir()
+            ) from error
         self._length += len(samples)
 
     def lengthen(self, length: int) -> None:

@@ -2,10 +2,11 @@
 
 import logging
 import os
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -21,6 +22,9 @@ from annotate.scoring import Counts, Key, Scores
 from annotate.settings import Adapt, Classic, Settings
 from annotate.tables import write_table
 from annotate.workers import open_workers
+
+if TYPE_CHECKING:
+    from annotate.report import Report
 
 _RESAMPLES = 2000
 
@@ -59,6 +63,19 @@ class CrossValidation:
                     rows.append(row | {"f_low": low, "f_high": high})
         return rows
 
+    def report(self, configuration: str | None = None) -> "Report":
+        """Of the held-out detections, by default those of the first configuration."""
+        from annotate.report import Report
+
+        outcomes, counts = self.outcomes[configuration or next(iter(self.outcomes))], Counter[str]()
+        named = {}
+        for outcome in outcomes:  # names can repeat between a corpus's folders
+            counts[outcome.recording] += 1
+            named[outcome.recording + "'" * (counts[outcome.recording] - 1)] = outcome
+        return Report.of(
+            {n: o.detected for n, o in named.items()}, references={n: o.reference for n, o in named.items()}
+        )
+
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write `rows` as CSV or JSON."""
         write_table(Path(path), self.rows(), overwrite=overwrite)
@@ -81,7 +98,9 @@ def _prepare(learner: training.Learner, source: Source, reference: Annotation) -
     return load_example(source, reference, learner.extract)
 
 
-def _run_fold(learner: training.Learner, train: list[Example], test: list[Example]) -> list[tuple[Annotation, Annotation]]:
+def _run_fold(
+    learner: training.Learner, train: list[Example], test: list[Example]
+) -> list[tuple[Annotation, Annotation]]:
     detector = learner.fit(train)
     return [(example.reference, example.annotate(detector)) for example in test]
 

@@ -43,11 +43,15 @@ class WordList:
         shipped = {path.stem: path for path in sorted(_LISTS.glob("*.toml"))}
         path = shipped.get(str(source), Path(source))
         if not path.is_file():
-            raise InputError(f"{source}: no such word list; give a file like those in {_LISTS}, or {', '.join(shipped)}")
+            raise InputError(
+                f"{source}: no such word list; give a file like those in {_LISTS}, or {', '.join(shipped)}"
+            )
         stored, names = read_toml(path), [field.name for field in fields(cls)]
         for name, words in stored.items():
             if name not in names or not isinstance(words, list) or not all(isinstance(word, str) for word in words):
-                raise InputError(f"{path}: cannot use {name!r}; a word list has lists of words named {', '.join(names)}")
+                raise InputError(
+                    f"{path}: cannot use {name!r}; a word list has lists of words named {', '.join(names)}"
+                )
         return cls(*(frozenset(map(plain, stored.get(name, ()))) for name in names))
 
     def classify(self, unit: Sequence[str], *, follows_partner: bool) -> Iterator[str]:
@@ -83,7 +87,9 @@ class WordList:
             labelled = [
                 word._replace(label=label)
                 for unit, follows in zip(own, following_partner(own, partner), strict=True)
-                for word, label in zip(unit, self.classify([w.label for w in unit], follows_partner=follows), strict=True)
+                for word, label in zip(
+                    unit, self.classify([w.label for w in unit], follows_partner=follows), strict=True
+                )
             ]
             tiers[speaker] = join_words(labelled)
         return tiers

@@ -10,6 +10,7 @@ import numpy as np
 import scipy.fft
 
 from cqt_f0.clock import cosine_basis
+from cqt_f0.contour import VOICED, fading, strongest_pitch
 from cqt_f0.mel import mel_triangles
 from cqt_f0.runtime import kernel
 
@@ -21,9 +22,6 @@ _BIN_HERTZ = 12.5
 _HERTZ = np.arange(321) * _BIN_HERTZ  # to 4 kHz, so that a telephone call and a studio recording look alike
 _PITCH_BINS = 121
 _LAG_RATE = 8000
-_LAGS = (16, 134)  # 500 to 60 Hz
-_VOICED = 0.5
-_OCTAVE_COST = 0.05
 
 
 def _taper(length: int) -> np.ndarray:
@@ -63,18 +61,16 @@ def _cut(samples: np.ndarray, edges: np.ndarray, taper: np.ndarray, framed: np.n
 
 
 @cache
-def _tables() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _tables() -> tuple[np.ndarray, ...]:
     """Weights for the mel bands, for the autocorrelation at each lag, and for the cepstra and slopes."""
     bands = mel_triangles(_HERTZ, BANDS)
-    taper = _taper(_LAG_RATE // RATE)
-    fading = np.correlate(taper, taper, "full")[len(taper) - 1 :]
-    lags = np.arange(_LAGS[1] + 1)
-    cosines = np.cos(2 * np.pi * np.outer(lags, _HERTZ[:_PITCH_BINS]) / _LAG_RATE) * (fading[0] / fading[lags, None])
+    faded = fading(_taper(_LAG_RATE // RATE), _LAG_RATE)
+    cosines = np.cos(2 * np.pi * np.outer(range(len(faded)), _HERTZ[:_PITCH_BINS]) / _LAG_RATE) / faded[:, None]
     centres = _HERTZ @ bands / bands.sum(axis=0)
     inside = [(centres > low) & (centres <= high) for low, high in ((0, 500), (500, 1500))]
     offsets = [(centres - centres[chosen].mean()) * chosen / 1000 for chosen in inside]
     shapes = np.vstack([cosine_basis(BANDS, 5).T[1:], *(offset / (offset @ offset) for offset in offsets)])
-    return tuple(np.ascontiguousarray(table, np.float32) for table in (bands.T, cosines, shapes))  # type: ignore[return-value]
+    return tuple(np.ascontiguousarray(table, np.float32) for table in (bands.T, cosines, shapes))
 
 
 @kernel
@@ -87,23 +83,18 @@ def _dot(weights: np.ndarray, values: np.ndarray) -> float:
 
 @kernel
 def _describe(
-    power: np.ndarray, mel: np.ndarray, cosines: np.ndarray, shapes: np.ndarray, bands: np.ndarray, rows: np.ndarray
+    power: np.ndarray, tables: tuple[np.ndarray, ...], bands: np.ndarray, correlations: np.ndarray, rows: np.ndarray
 ) -> None:
+    mel, cosines, shapes = tables
     for frame in range(len(power)):
         total = 0.0
         for band in range(BANDS):
             energy = _dot(mel[band], power[frame]) + FLOOR
             bands[frame, band] = 10 * np.log10(energy)
             total += energy
-        whole, best, best_lag = _dot(cosines[0], power[frame]) + FLOOR, 0.0, 0
-        before, now = 2.0, 2.0
-        for lag in range(_LAGS[0] - 1, _LAGS[1] + 1):
-            after = _dot(cosines[lag], power[frame]) / whole
-            if before < now >= after and (strength := now - _OCTAVE_COST * np.log2(lag / _LAGS[0])) > best:
-                best, best_lag = strength, lag - 1
-            before, now = now, after
-        rows[frame, 0], rows[frame, 2] = 10 * np.log10(total), min(best, 1)
-        rows[frame, 1] = 12 * np.log2(_LAG_RATE / best_lag / 27.5) if best > _VOICED else 0
+        rows[frame, 0] = 10 * np.log10(total)
+        for lag in range(len(cosines)):
+            correlations[frame, lag] = _dot(cosines[lag], power[frame])
         for shape in range(len(shapes)):
             rows[frame, 3 + shape] = _dot(shapes[shape], bands[frame])
 
@@ -114,5 +105,8 @@ def describe(power: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     Loudness is in dB, F0 in semitones above 27.5 Hz or 0 if unvoiced, and the slopes in dB for each kHz.
     """
     bands, rows = np.empty((len(power), BANDS), np.float32), np.empty((len(power), len(DESCRIPTORS)), np.float32)
-    _describe(power, *_tables(), bands, rows)
+    correlations = np.empty((len(power), len(_tables()[1])), np.float32)
+    _describe(power, _tables(), bands, correlations, rows)
+    hertz, rows[:, 2] = strongest_pitch(correlations, _LAG_RATE)
+    rows[:, 1] = np.where(rows[:, 2] > VOICED, 12 * np.log2(hertz / 27.5), 0)
     return bands, rows

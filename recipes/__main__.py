@@ -10,12 +10,14 @@ from recipes.workspace import Workspace
 
 _ROOT = Path(__file__).parents[1]
 _MODELS = _ROOT / "annotate" / "models"
-_TABLES = ("scores", "configurations", "ablations", "robustness", "learning_curve")
+_TABLES = ("scores", "configurations", "ablations", "robustness", "learning_curve", "turn_taking")
 
 
 @click.command()
 @click.argument("data", type=click.Path(exists=True, path_type=Path))
-@click.argument("targets", nargs=-1, required=True, type=click.Choice(["classic", "default", "example", *_TABLES]))
+@click.argument(
+    "targets", nargs=-1, required=True, type=click.Choice(["classic", "default", "turns", "example", *_TABLES])
+)
 @click.option("--work", type=click.Path(path_type=Path), default="build/recipes", help="Where finished steps are kept.")
 def main(data: Path, targets: tuple[str, ...], work: Path) -> None:
     """DATA is the folder with train/, dev/ and timing/."""
@@ -29,6 +31,9 @@ def main(data: Path, targets: tuple[str, ...], work: Path) -> None:
             import_module("recipes.neural.build").build(workspace, "default").save(
                 _MODELS / "default.chmm", overwrite=True
             )
+        elif target == "turns":
+            import_module("recipes.turns").build_voice(workspace)
+            import_module("recipes.turns").build_turns(workspace).save(_MODELS / "turns.chmm", overwrite=True)
         elif target == "example":
             import_module("recipes.example").write_example(
                 workspace.kokoro_archive(), _ROOT / "examples" / "session.wav"

@@ -53,7 +53,9 @@ def two_party_talk(meeting: dict[str, list[Word]]) -> Iterator[Conversation]:
     active = np.array([covered([Span(w.start, w.end, "") for w in words], frames) for words in meeting.values()])
     for a, b in combinations(range(len(active)), 2):
         others = np.delete(active, [a, b], axis=0).any(axis=0)
-        for start, stop, quiet in zip(*runs(61 * moving_mean(others.astype(np.float32), 61) < _THIRD_VOICE), strict=True):
+        for start, stop, quiet in zip(
+            *runs(61 * moving_mean(others.astype(np.float32), 61) < _THIRD_VOICE), strict=True
+        ):
             pair = active[[a, b], start:stop]
             if quiet and stop - start >= _SHORTEST_STRETCH and pair.mean(axis=1).min() > 0.06:
                 yield Conversation(Dyad(pair[0], pair[1], RATE))

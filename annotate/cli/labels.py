@@ -33,7 +33,9 @@ def evaluate(reference: Path, detected: Path, out: Path | None, overwrite: bool,
 @click.option("--media", type=options.PATH, multiple=True, help="The recording that an ELAN file links to.")
 @options.overwrite
 @options.scheme(*options.LABEL_FIELDS)
-def convert(source: Path, target: Path, all_tiers: bool, media: tuple[Path, ...], overwrite: bool, scheme: Scheme) -> None:
+def convert(
+    source: Path, target: Path, all_tiers: bool, media: tuple[Path, ...], overwrite: bool, scheme: Scheme
+) -> None:
     """Convert labels: .TextGrid, .eaf, .csv, .tsv, .json, .txt (Audacity) and .rttm, and from .ctm."""
     from annotate import conversion
 

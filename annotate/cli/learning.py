@@ -52,7 +52,9 @@ def _settings(model: str | None, **choices: Any) -> Settings:
 @click.option("--out", type=options.PATH, required=True, help="The model file to write.")
 @options.overwrite
 @options.scheme()
-def train(corpus: tuple[Path, ...], all_checked: bool, out: Path, overwrite: bool, scheme: Scheme, **choices: Any) -> None:
+def train(
+    corpus: tuple[Path, ...], all_checked: bool, out: Path, overwrite: bool, scheme: Scheme, **choices: Any
+) -> None:
     """Train a model on CORPUS: folders of audio files beside same-named label files."""
     from annotate import training
     from annotate.files import require_writable
@@ -101,7 +103,15 @@ def crossval(
     if compare and settings not in (Adapt(), Classic()):
         raise InputError("--compare runs the paper's own settings, so it takes no others")
     compared = dict(pair for kind in compare for pair in _COMPARISONS[kind].items())
-    result = validation.crossval(corpus, compared or settings, folds=folds, speakers=speakers, scheme=scheme, all_checked=all_checked, scheduler=scheduler)
+    result = validation.crossval(
+        corpus,
+        compared or settings,
+        folds=folds,
+        speakers=speakers,
+        scheme=scheme,
+        all_checked=all_checked,
+        scheduler=scheduler,
+    )
     if out:
         result.save(out, overwrite=overwrite)
     if report:

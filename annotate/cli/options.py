@@ -62,7 +62,9 @@ def scheme(*fields: str) -> Callable[[Command], Command]:
         def with_scheme(scheme: str | None, **options: Any) -> None:
             stored = Scheme.load(scheme) if scheme else Scheme()
             given = {name: value for name in fields if (value := options.pop(name))}
-            given |= {name: {**getattr(stored, name), **dict(given[name])} for name in given.keys() & {"tiers", "labels"}}
+            given |= {
+                name: {**getattr(stored, name), **dict(given[name])} for name in given.keys() & {"tiers", "labels"}
+            }
             command(scheme=replace(stored, **given), **options)
 
         decorated: Command = click.option("--scheme", metavar="FILE", help="The options above, from TOML.")(with_scheme)

@@ -66,7 +66,9 @@ def _experiments(
 
 @turns.command()
 @_training_options
-@click.option("--features", type=_names, default="activity,history", show_default=True, metavar="A,B", help=_FEATURES_HELP)
+@click.option(
+    "--features", type=_names, default="activity,history", show_default=True, metavar="A,B", help=_FEATURES_HELP
+)
 @click.option("--seed", type=click.IntRange(0, 2**31), default=0)
 @click.option("--out", type=options.PATH, required=True, help="The model file to write.")
 @options.overwrite
@@ -79,13 +81,17 @@ def train(corpus: Path, features: list[str], out: Path, overwrite: bool, **choic
     passed = {name: choices.pop(name) for name in ("scheme", "phones", "search", "strict", "seed")}
     model = TurnModel.train(corpus, features, _settings(**choices), **passed)
     model.save(out, overwrite=overwrite)
-    click.echo(f"{out}: trained on {model.training['data']['dialogues']} dialogues, {model.training['data']['minutes']:g} minutes")
+    click.echo(
+        f"{out}: trained on {model.training['data']['dialogues']} dialogues, {model.training['data']['minutes']:g} minutes"
+    )
 
 
 @turns.command()
 @_training_options
 @click.option("--model", help="The model to score.  [default: default]")
-@click.option("--features", type=_names, multiple=True, metavar="A,B", help="Instead, train on these. Repeat to compare.")
+@click.option(
+    "--features", type=_names, multiple=True, metavar="A,B", help="Instead, train on these. Repeat to compare."
+)
 @click.option("--runs", type=click.IntRange(1), default=10, show_default=True, help="For each set of features.")
 @options.table_out
 @options.overwrite
@@ -111,7 +117,10 @@ def evaluate(
     if model if features else search or any(choices.values()):
         raise InputError("give either --model to score, or --features and the options to train with")
     if not features:
-        rows = [{"row": name, **scores} for name, scores in TurnModel.load(model or "default").evaluate(corpus, scheme).items()]
+        rows = [
+            {"row": name, **scores}
+            for name, scores in TurnModel.load(model or "default").evaluate(corpus, scheme).items()
+        ]
     else:
         experiment = _experiments(corpus, scheme, [name for names in features for name in names], phones, strict)
         from chmm.turns.experiments import mean, p_values
@@ -121,7 +130,11 @@ def evaluate(
             settings = experiment(True).search(names, _settings(**choices)) if search else _settings(**choices)
             results.append(experiment(False).repeat(names, settings, runs))
             rows.append({"row": ",".join(names), **mean(results[-1])})
-            rows += [{"row": "p against the first", **p_values(results[0], results[-1])}] if results[1:] and runs > 1 else []
+            rows += (
+                [{"row": "p against the first", **p_values(results[0], results[-1])}]
+                if results[1:] and runs > 1
+                else []
+            )
     rows = [{name: None if value != value else value for name, value in row.items()} for row in rows]  # no events: NaN
     if out:
         write_table(out, rows, overwrite=overwrite)
@@ -164,7 +177,9 @@ def select(
     experiment = _experiments(corpus, scheme, candidates + given, phones, strict)(True)
     from chmm.turns.experiments import Grid
 
-    chosen = experiment.select(candidates, _settings(**choices), given=given, steps=steps, runs=runs, grid=Grid() if search else None)
+    chosen = experiment.select(
+        candidates, _settings(**choices), given=given, steps=steps, runs=runs, grid=Grid() if search else None
+    )
     rows = [{"step": n, "feature": name, "loss": losses[name]} for n, (name, losses) in enumerate(chosen, 1)]
     if out:
         write_table(out, rows, overwrite=overwrite)
@@ -175,7 +190,9 @@ def select(
 
 @turns.command()
 @click.argument("dialogue", type=options.PATH)
-@click.option("--out", type=options.PATH, multiple=True, required=True, help="A .csv, .TextGrid or .eaf. May be repeated.")
+@click.option(
+    "--out", type=options.PATH, multiple=True, required=True, help="A .csv, .TextGrid or .eaf. May be repeated."
+)
 @options.partner
 @click.option("--labels", type=options.PATH, help="The dialogue's label file, for a model that needs words.")
 @click.option("--model", default="default", show_default=True)

@@ -85,7 +85,9 @@ class _Editor:
         tier = Element("TIER", LINGUISTIC_TYPE_REF=_TYPE, TIER_ID=_text(name))
         self.root.insert(self._place_after("TIME_ORDER", "TIER"), tier)
         if self.root.find(f"LINGUISTIC_TYPE[@LINGUISTIC_TYPE_ID='{_TYPE}']") is None:
-            kind = Element("LINGUISTIC_TYPE", GRAPHIC_REFERENCES="false", LINGUISTIC_TYPE_ID=_TYPE, TIME_ALIGNABLE="true")
+            kind = Element(
+                "LINGUISTIC_TYPE", GRAPHIC_REFERENCES="false", LINGUISTIC_TYPE_ID=_TYPE, TIME_ALIGNABLE="true"
+            )
             self.root.insert(self._place_after("TIER", "LINGUISTIC_TYPE"), kind)
         return tier
 

@@ -32,7 +32,9 @@ def _read(path: Path, fewest: int, parse: Callable[[list[str]], _Line | None]) -
         except InputError as error:
             raise InputError(f"line {number}: {error}") from error
     if len(recordings) > 1:
-        raise InputError(f"covers several recordings ({', '.join(sorted(recordings)[:3])}); give each a file of its own")
+        raise InputError(
+            f"covers several recordings ({', '.join(sorted(recordings)[:3])}); give each a file of its own"
+        )
     return rows
 
 

@@ -37,7 +37,9 @@ def render_spreadsheet(annotation: Annotation, path: Path) -> bytes:
 
 def render_audacity(annotation: Annotation, path: Path) -> bytes:
     spans = sorted((span[:3], speaker) for speaker, spans in annotation.tiers.items() for span in spans)
-    lines = (f"{decimal(start)}\t{decimal(end)}\t{who}: {' '.join(label.split())}\n" for (start, end, label), who in spans)
+    lines = (
+        f"{decimal(start)}\t{decimal(end)}\t{who}: {' '.join(label.split())}\n" for (start, end, label), who in spans
+    )
     # An empty file could be one that failed to copy, so a point without a label stands in.
     return ("".join(lines) or "0\t0\t\n").encode()
 

@@ -21,7 +21,9 @@ def _matching(document: Document, pattern: str) -> list[int]:
         return found or numbered  # "a" and "A" in one column are one speaker
     if len(found := exact or found or numbered) > 1:
         numbers = " and ".join(f"#{document.tiers[place].number or place + 1}" for place in found[:5])
-        raise InputError(f"{len(found)} tiers are named {pattern} ({numbers}); rename one, or choose as in --tier '#1=A'")
+        raise InputError(
+            f"{len(found)} tiers are named {pattern} ({numbers}); rename one, or choose as in --tier '#1=A'"
+        )
     return found
 
 
@@ -66,7 +68,9 @@ def unused_tiers(document: Document, choice: Choice) -> list[str]:
 def speaker_tiers(document: Document, choice: Choice, scheme: Scheme) -> dict[str, list[Span]]:
     def classified(spans: Sequence[Span]) -> list[Span]:
         classes = {label: scheme.classify(label) for label in {span.label for span in spans}}
-        return [s if classes[s.label] == s.label else s._replace(label=classes[s.label]) for s in spans if classes[s.label]]
+        return [
+            s if classes[s.label] == s.label else s._replace(label=classes[s.label]) for s in spans if classes[s.label]
+        ]
 
     tidied = {speaker: [tidy(document.tiers[place]) for place in places] for speaker, places in choice.items()}
     # A file with nothing but chmm's own classes is not one of words, and may be the other side of a comparison.

@@ -66,7 +66,9 @@ def _headless(rows: Sequence[Row]) -> _Layout | None:
         return all(min(abs(other - start), abs(other / 1000 - start)) < 0.002 for start, other in pairs)
 
     end = next((place for place in timed[1:] if not repeats_start(place)), timed[1])
-    label = next(p for p in range(end, len(sample[0]) + 1) if p not in timed and ":" not in "".join(sample[0][p:][:1])[:3])
+    label = next(
+        p for p in range(end, len(sample[0]) + 1) if p not in timed and ":" not in "".join(sample[0][p:][:1])[:3]
+    )
     return _Layout({"speaker": _Column(0), "start": _Column(timed[0]), "end": _Column(end), "label": _Column(label)})
 
 
@@ -97,7 +99,9 @@ def _spans(layout: _Layout, rows: Sequence[Row]) -> Iterator[tuple[str | None, S
     for line, cells in rows:
         try:
             if any(cells[width:]):
-                raise InputError(f"has {len(cells)} values for {width} columns; decimal commas need quotes or semicolons")
+                raise InputError(
+                    f"has {len(cells)} values for {width} columns; decimal commas need quotes or semicolons"
+                )
             if len(cells) < needed and header:
                 raise InputError(f"has only {len(cells)} values; is the file cut short?")
             cells = [*cells, *[""] * (max(width, needed) - len(cells))]
@@ -129,10 +133,14 @@ def _with_speakers(spans: list[Span]) -> list[tuple[str, Span]]:
 
 def read(path: Path) -> Document:
     layout, rows = _find_layout(path)
+    if layout.header[:2] == ["recording", "person"]:
+        raise NotLabelsError("is a table of a report")
     spans = list(_spans(layout, rows))
     if spans and layout.columns["start"].per_second is None:
         whole = all(span.start % 1 == span.end % 1 == 0 for _, span in spans)
         if whole and median(span.duration for _, span in spans) >= 50:
-            raise InputError("its times look like milliseconds; head their columns start_ms and end_ms, or start_s and end_s")
+            raise InputError(
+                "its times look like milliseconds; head their columns start_ms and end_ms, or start_s and end_s"
+            )
     named = [(speaker, span) for speaker, span in spans if speaker is not None]
     return by_speaker(named or _with_speakers([span for _, span in spans]))

@@ -45,7 +45,9 @@ def read(path: Path) -> Document:
     for _ in range(int(next(values)) if has_tiers else 0):
         kind, name, _, _, count = (next(values) for _ in range(5))
         if kind == _INTERVALS:
-            entries: list[Any] = [Span(float(next(values)), float(next(values)), next(values)) for _ in range(int(count))]
+            entries: list[Any] = [
+                Span(float(next(values)), float(next(values)), next(values)) for _ in range(int(count))
+            ]
         else:
             entries = [(float(next(values)), next(values)) for _ in range(int(count))]
         tiers.append(_Tier(kind, name, entries))

@@ -4,7 +4,9 @@ import re
 
 from annotate.errors import InputError
 
-_NUMBER = re.compile(r"(?P<whole>[-+]?\d{1,3}(?:[., ']\d{3})+(?=[.,])|[-+]?\d*)(?:(?P<mark>[.,])(?P<part>\d*))?(?P<power>e[-+]?\d+)?")
+_NUMBER = re.compile(
+    r"(?P<whole>[-+]?\d{1,3}(?:[., ']\d{3})+(?=[.,])|[-+]?\d*)(?:(?P<mark>[.,])(?P<part>\d*))?(?P<power>e[-+]?\d+)?"
+)
 _TIME = re.compile(r"(?P<clock>(?:\d{1,4}:){0,2})(?P<number>[-+\d.,][\d., 'e+-]{0,40}?) ?(?P<unit>s|sec|ms)?")
 
 
@@ -32,7 +34,9 @@ class TimeReader:
         time, number = parts
         self._mark = self._mark or number["mark"] or ""
         if number["mark"] not in (None, self._mark):
-            raise InputError(f"{cell!r} has another decimal mark than the times before it; use one, and no thousands mark")
+            raise InputError(
+                f"{cell!r} has another decimal mark than the times before it; use one, and no thousands mark"
+            )
         value = float(f"{re.sub('[^-0-9]', '', number['whole'])}.{number['part'] or 0}{number['power'] or ''}")
         if not time["clock"]:
             return value / {"ms": 1000, None: per_second}.get(time["unit"], 1)

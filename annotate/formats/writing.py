@@ -18,7 +18,9 @@ def store(path: Path, contents: bytes, annotation: Annotation, tier_names: Mappi
     if annotation.provenance:
         duration = 0 if annotation.open_ended else annotation.duration
         # The sidecar goes first: without it, a model's labels would pass for a person's.
-        write_together({notes: sidecar.render(sidecar.Sidecar(annotation.provenance, tier_names, duration)), path: contents})
+        write_together(
+            {notes: sidecar.render(sidecar.Sidecar(annotation.provenance, tier_names, duration)), path: contents}
+        )
     else:
         write_together({path: contents})
         notes.unlink(missing_ok=True)

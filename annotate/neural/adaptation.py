@@ -30,6 +30,7 @@ _FOLDS = 4
 _ITERATIONS = 60
 _LEAST_GAIN = 0.002
 _MOST_STEPS = 400_000
+_SURELY_NO_TOKEN = 0.05
 
 logger = logging.getLogger(__name__)
 
@@ -48,8 +49,15 @@ class _Steps(NamedTuple):
     weights: np.ndarray
 
 
-def _steps(examples: Sequence[Example], outputs: Sequence[str], unmarked: Sequence[str]) -> _Steps:
-    """`unmarked` are labels that the corpus never uses, so they may hide in its speech."""
+def _steps(
+    examples: Sequence[Example], outputs: Sequence[str], unmarked: Sequence[str], start: NetworkScorer | None = None
+) -> _Steps:
+    """`unmarked` are labels that the corpus never uses, so they may hide in its speech.
+
+    A review checks little but tokens, and a model fitted to that alone would find them everywhere. So in the
+    unchecked rest, steps that the `start` model surely takes for no token are held there. Its proposals count for
+    nothing.
+    """
     choices = np.eye(len(outputs), dtype=bool)
     choices[np.ix_([outputs.index(label) for label in unmarked], [outputs.index(SPEECH)])] = True
     is_token_output = np.array([is_token(label) for label in outputs])
@@ -59,8 +67,14 @@ def _steps(examples: Sequence[Example], outputs: Sequence[str], unmarked: Sequen
     for example in examples:
         for channel, track in zip(example.features, example.tracks(outputs), strict=True):
             labels = track[channel.heard[::FRAMES_PER_STEP]]
+            held = np.zeros(len(labels), bool)
+            if start and example.partly_checked:
+                token_chances = is_token_output @ np.exp(log_softmax(start.logits(channel.values).T))
+                held = (labels == UNKNOWN) & (token_chances < _SURELY_NO_TOKEN)
+            labels = np.where(held, outputs.index(SILENCE), labels)
             known = np.flatnonzero(labels != UNKNOWN)[::every]
             allowed, tokens = choices[:, labels[known]], is_token_output[labels[known]]
+            allowed[:, held[known]] = ~is_token_output[:, None]
             if not example.marks_speech:  # the network knows speech from silence better than the level does
                 allowed[:, ~tokens] = plain
             parts.append((channel.values[known], allowed.T, np.where(tokens, TOKEN_WEIGHT, 1)))
@@ -130,7 +144,9 @@ def adapt(start: Detector, examples: Sequence[Example]) -> tuple[Detector, Check
         start = _relabel(start, start.scorer, examples, labels)
     scorer = start.scorer
     assert isinstance(scorer, NetworkScorer)
-    unmarked = [label for label in scorer.outputs if label not in (*labels, SILENCE)]
+    # A reviewer who was offered every label, and rejected a token, has ruled them all out.
+    reviewed = all(example.partly_checked for example in examples)
+    unmarked = [label for label in scorer.outputs if label not in (*labels, SILENCE) and not reviewed]
 
     def with_head(head: np.ndarray) -> Detector:
         return replace(start, scorer=replace(scorer, head=head), origin={})
@@ -139,7 +155,9 @@ def adapt(start: Detector, examples: Sequence[Example]) -> tuple[Detector, Check
 
     def run_fold(fold: int) -> list[list[scoring.Scores]]:
         held_back = pieces[fold::_FOLDS]
-        steps = _steps([piece for piece in pieces if piece not in held_back] or held_back, scorer.outputs, unmarked)
+        steps = _steps(
+            [piece for piece in pieces if piece not in held_back] or held_back, scorer.outputs, unmarked, scorer
+        )
         heads = [scorer.head, *(_fit_head(steps, scorer.head, stiffness) for stiffness in _STIFFNESSES)]
         return [[piece.score(with_head(head)) for piece in held_back] for head in heads]
 
@@ -152,5 +170,5 @@ def adapt(start: Detector, examples: Sequence[Example]) -> tuple[Detector, Check
         return with_head(scorer.head), Check(before, before, None)
     stiffness = _STIFFNESSES[int(np.argmax(merits))]
     logger.info("Mean F on held-back labels: %.3f before adapting, %.3f after", before, max(merits))
-    head = _fit_head(_steps(examples, scorer.outputs, unmarked), scorer.head, stiffness)
+    head = _fit_head(_steps(examples, scorer.outputs, unmarked, scorer), scorer.head, stiffness)
     return with_head(head), Check(before, max(merits), stiffness)

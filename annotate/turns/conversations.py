@@ -65,7 +65,9 @@ def build_conversation(
         if "phonetic" in groups:
             if not bottleneck:
                 raise InputError("the feature phonetic needs its network; give a corpus with phone tiers with --phones")
-            found["phonetic"] = Dyad(phonetic(bottleneck, tracks[0], frames), phonetic(bottleneck, tracks[1], frames), RATE)
+            found["phonetic"] = Dyad(
+                phonetic(bottleneck, tracks[0], frames), phonetic(bottleneck, tracks[1], frames), RATE
+            )
     return with_columns(Conversation(activity, found, name), features)
 
 

@@ -22,7 +22,11 @@ def _extractor() -> tuple[Any, tempfile.TemporaryDirectory]:
     """The folder holds the changed configuration, and lives as long as the extractor."""
     opensmile = import_extra("opensmile", "egemaps")
     folder = tempfile.TemporaryDirectory()
-    config = Path(shutil.copytree(Path(opensmile.__path__[0], "core", "config"), Path(folder.name, "config"), copy_function=shutil.copyfile))
+    config = Path(
+        shutil.copytree(
+            Path(opensmile.__path__[0], "core", "config"), Path(folder.name, "config"), copy_function=shutil.copyfile
+        )
+    )
     for part in config.glob("*gemaps/v01a/*_core.lld.conf.inc"):
         framed = re.sub(r"(?m)^(frameSize|frameStep) = .*", r"\1 = 0.050", part.read_text("latin-1"))
         part.write_text(re.sub(r"(?m)^smaWin = .*", "smaWin = 1", framed), "latin-1")

@@ -57,12 +57,18 @@ class Forecast:
             edges = zip(*((edge[speaking] + self.first).tolist() for edge in (starts, stops)), strict=True)
             tiers[speaker] = [Span(start / RATE, stop / RATE, SPEECH) for start, stop in edges]
         onsets = np.sort([end, *(span.start for spans in tiers.values() for span in spans)])
-        tiers["turns"] = [Span(p.start, float(onsets[np.searchsorted(onsets, p.decided)]), p.decision) for p in self.pauses]
+        tiers["turns"] = [
+            Span(p.start, float(onsets[np.searchsorted(onsets, p.decided)]), p.decision) for p in self.pauses
+        ]
         return Annotation(tiers, end, Provenance({"kind": "turns"}, {}, {}, {speaker: [] for speaker in SPEAKERS}))
 
     def _table(self) -> bytes:
         seconds = [side.reshape(len(self), 3, RATE).mean(axis=2) for side in self.coming]
-        header = ["time", *(f"{s}_speaking" for s in SPEAKERS), *(f"{s}_second_{n}" for s in SPEAKERS for n in (1, 2, 3))]
+        header = [
+            "time",
+            *(f"{s}_speaking" for s in SPEAKERS),
+            *(f"{s}_second_{n}" for s in SPEAKERS for n in (1, 2, 3)),
+        ]
         endings = [",,"] * len(self)
         for pause in self.pauses:
             endings[round(pause.decided * RATE) - 1 - self.first] = f",{pause.speaker},{pause.decision}"

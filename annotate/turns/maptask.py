@@ -46,10 +46,16 @@ def _tags(data: Path, name: str, words: dict[str, Span]) -> Iterator[Span]:
 def _speaker(path: Path) -> tuple[dict[str, list[Span]], float]:
     elements, name = list(_root(path)), path.name.removesuffix(".timed-units.xml")
     with naming(path):
-        spans = [Span(float(e.get("start", "")), float(e.get("end", "")), e.text or e.get("type", "")) for e in elements]
+        spans = [
+            Span(float(e.get("start", "")), float(e.get("end", "")), e.text or e.get("type", "")) for e in elements
+        ]
     pairs = list(zip(elements, spans, strict=True))
     words = {e.get("id", ""): span for e, span in pairs if e.tag == "tu" and span.duration >= _SHORTEST_WORD}
-    layers = {"activity": [*words.values()], "words": [*words.values()], "noises": [s for e, s in pairs if e.tag == "noi"]}
+    layers = {
+        "activity": [*words.values()],
+        "words": [*words.values()],
+        "noises": [s for e, s in pairs if e.tag == "noi"],
+    }
     if (path.parents[1] / "pos" / f"{name}.pos.xml").exists():
         layers["pos"] = list(_tags(path.parents[1], name, words))
     return layers, max((span.end for span in spans), default=0)

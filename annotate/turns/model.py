@@ -47,7 +47,11 @@ class TurnModel:
             if header["kind"] != KIND:
                 raise InputError(f"{path}: is a detector, for `chmm annotate`")
             layers = [arrays[name] for name in sorted(arrays) if name.startswith("bottleneck")]
-            loaded = cls(Predictor.restore(header["predictor"], arrays), Bottleneck(layers) if layers else None, dict(header["training"]))
+            loaded = cls(
+                Predictor.restore(header["predictor"], arrays),
+                Bottleneck(layers) if layers else None,
+                dict(header["training"]),
+            )
             if loaded.predictor.networks[0].outputs != HORIZON or not groups_of(loaded.features):
                 raise ValueError("it does not predict the next 60 frames")
             return loaded
@@ -78,7 +82,9 @@ class TurnModel:
         dialogues, bottleneck = TurnCorpus(corpus, scheme), bottleneck_for(features, corpus, phones)
         conversations = dialogues.conversations(features, bottleneck)
         if search:
-            settings = experiments.Experiment(*dialogues.split(conversations, tuning=True), strict).search(features, settings)
+            settings = experiments.Experiment(*dialogues.split(conversations, tuning=True), strict).search(
+                features, settings
+            )
         used = dialogues.usual_split(conversations).training
         if not any(len(conversation) > HORIZON for conversation in used):
             raise InputError(f"{corpus}: has no dialogue longer than 3 seconds")
@@ -116,4 +122,6 @@ class TurnModel:
         else:
             source = Source("", Path(dialogue), Path(partner) if partner else None, scheme.channels)
         transcript = read_transcript(Path(labels), scheme) if labels else None
-        return stream.push_frames(build_conversation(self.features, transcript, source, self.bottleneck, listen=bool(source)))
+        return stream.push_frames(
+            build_conversation(self.features, transcript, source, self.bottleneck, listen=bool(source))
+        )

@@ -38,7 +38,9 @@ def fit_bottleneck(corpus: PathLike, *, epochs: int = 5, seed: int = 0) -> Bottl
         tiers = [tier for tier in LabelFile(labels).document.tiers if fold(tier.name).endswith(("phones", "phone"))]
         recording = source.load()
         if len(tiers) != len(recording.tracks):
-            raise InputError(f"{labels}: needs a tier of phones for each channel, such as 'A phones'; a forced aligner makes them")
+            raise InputError(
+                f"{labels}: needs a tier of phones for each channel, such as 'A phones'; a forced aligner makes them"
+            )
         for tier, track in zip(sorted(tiers, key=lambda tier: fold(tier.name)), recording.tracks, strict=True):
             cepstra.append(_cepstra(track, recording.frames))
             classes.append(own := np.zeros(recording.frames, np.int64))

@@ -24,7 +24,9 @@ class Stream:
             raise InputError(f"a pause must last from {1 / RATE} to 10 seconds, not {pause}")
         self._features, self._frames = predictor.encoding.features, predictor.stream()
         if rate is not None and (others := [name for name in self._features if group_of(name) not in HEARD_LIVE]):
-            raise InputError(f"the model needs {others[0]}, which live audio does not give; use push_frames, with no rate")
+            raise InputError(
+                f"the model needs {others[0]}, which live audio does not give; use push_frames, with no rate"
+            )
         self._listener = None if rate is None else Listener([rate, rate])
         self._recent, self._count = np.zeros((2, round(pause * RATE)), bool), 0
 
@@ -56,5 +58,7 @@ class Stream:
         for own in np.flatnonzero(active[:, :-length].any(axis=1) & ~active[:, length:].all(axis=1)):
             for frame in (pause_decisions(active[own], active[1 - own], length) - length - 1).tolist():
                 expected, heard = [float(side[frame, NEXT_SECOND].sum()) for side in coming], first + frame + 1
-                pauses.append(Pause((heard - length) / RATE, heard / RATE, SPEAKERS[own], expected[own] / sum(expected)))
+                pauses.append(
+                    Pause((heard - length) / RATE, heard / RATE, SPEAKERS[own], expected[own] / sum(expected))
+                )
         return sorted(pauses)

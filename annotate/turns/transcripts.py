@@ -42,7 +42,9 @@ def read_transcript(path: Path, scheme: Scheme, source: Source | None = None) ->
         file.scheme = Scheme({f"{s}*words": s for s in SPEAKERS}, words=scheme.words or "en")
     annotation = file.annotation
     if not all(annotation.tiers.get(speaker) for speaker in SPEAKERS):
-        raise InputError(f"{path}: has labels for only one speaker, and turn-taking needs two; --tier NAME=B maps a tier")
+        raise InputError(
+            f"{path}: has labels for only one speaker, and turn-taking needs two; --tier NAME=B maps a tier"
+        )
     layers: dict[str, Layer] = {"activity": [annotation.tiers[speaker] for speaker in SPEAKERS]}
     layers["tokens"] = [[span for span in spans if is_token(span.label)] for spans in layers["activity"]]
     own = [file.choice[speaker][0] for speaker in SPEAKERS]
@@ -115,7 +117,9 @@ def label_feature(transcript: Transcript, group: str, frames: int) -> Dyad:
     derive = {"pos": _tagged, "tokens": _token_words}.get(group)
     if group not in layers and not (derive and "words" in layers):
         tier = "noises" if group == "noises" else "words"
-        raise InputError(f"{transcript.name}: the feature {group} needs tiers named 'A {tier}' and 'B {tier}'; add them, or leave it out")
+        raise InputError(
+            f"{transcript.name}: the feature {group} needs tiers named 'A {tier}' and 'B {tier}'; add them, or leave it out"
+        )
     layer = layers[group] if group in layers or not derive else map(derive, layers["words"])
     a, b = ({"activity": covered, "noises": _noises}.get(group, _announced)(spans, frames) for spans in layer)
     return Dyad(a, b, RATE)

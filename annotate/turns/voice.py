@@ -68,7 +68,9 @@ class Cues:
     def push(self, channels: Sequence[np.ndarray]) -> tuple[Inputs, np.ndarray]:
         """The network's inputs, and the acoustic descriptors (2, frames, 9)."""
         power = np.array([spectra.push(samples) for spectra, samples in zip(self._spectra, channels, strict=True)])
-        bands, rows = (x.reshape(*power.shape[:2], x.shape[1]) for x in causal.describe(power.reshape(-1, power.shape[2])))
+        bands, rows = (
+            x.reshape(*power.shape[:2], x.shape[1]) for x in causal.describe(power.reshape(-1, power.shape[2]))
+        )
         cues = np.empty((*power.shape[:2], _CUES), np.float32)
         _cues(power, bands, rows, self._memory, cues)
         return Inputs(cues, np.empty((*power.shape[:2], 0), np.int32)), rows

@@ -55,7 +55,10 @@ def train_bottleneck(cepstra: np.ndarray, classes: np.ndarray, *, epochs: int = 
     for epoch in range(epochs):
         right = 0
         for frames in np.array_split(rng.permutation(known), -(-len(known) // _BATCH)):
-            logits, wanted = model(torch.from_numpy(_in_context(standard, frames))), torch.tensor(classes[frames]).long()
+            logits, wanted = (
+                model(torch.from_numpy(_in_context(standard, frames))),
+                torch.tensor(classes[frames]).long(),
+            )
             optimiser.zero_grad()
             nn.functional.cross_entropy(logits, wanted).backward()
             optimiser.step()

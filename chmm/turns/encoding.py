@@ -79,7 +79,9 @@ class Encoding:
             first = conversations[0].feature(name)
             if first.dtype.kind in "OU":
                 seen = Counter(text for c in conversations for text in c.feature(name).ravel().tolist() if text)
-                vocabularies[name] = sorted(text for text, n in seen.most_common(_MOST_SYMBOLS) if n >= _FEWEST_SIGHTINGS)
+                vocabularies[name] = sorted(
+                    text for text, n in seen.most_common(_MOST_SYMBOLS) if n >= _FEWEST_SIGHTINGS
+                )
             else:
                 widths[name] = int(np.prod(first.shape[2:]))
                 standardised += [name] * (first.dtype != bool)

@@ -44,7 +44,7 @@ def pause_decisions(own: np.ndarray, other: np.ndarray, length: int) -> np.ndarr
 def _pauses(own: np.ndarray, other: np.ndarray, length: int) -> tuple[np.ndarray, np.ndarray]:
     at = pause_decisions(own, other, length)
     holds, taken = (_counter(side)(at, 0, 19) > 0 for side in (own, other))
-    clear = (holds != taken) & (at + 19 < len(own))
+    clear = holds != taken
     return at[clear], holds[clear]
 
 

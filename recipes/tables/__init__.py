@@ -13,7 +13,9 @@ DEV_SETS = ("parliament", "dialogues", "meetings")
 
 def score_folder(folder: Path, annotate: Callable[[Path], Annotation]) -> Scores:
     return pool(
-        parallel_map(lambda e: compare(Annotation.load(e.labels), annotate(e.source.audio)), labelled_recordings(folder))
+        parallel_map(
+            lambda e: compare(Annotation.load(e.labels), annotate(e.source.audio)), labelled_recordings(folder)
+        )
     )
 
 

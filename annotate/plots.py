@@ -1,0 +1,163 @@
+"""Pictures. Each is a matplotlib figure that shows itself in a notebook and needs no pyplot."""
+
+import io
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LogNorm
+from matplotlib.figure import Figure
+
+from annotate.errors import InputError
+from annotate.files import PathLike, require_writable, write_together
+from annotate.labels import FEEDBACK, FILLER, FRAME_RATE, SPEAKERS, SPEECH, UNSURE, Annotation
+from annotate.spans import overlapping
+
+if TYPE_CHECKING:
+    from annotate.detector import Detector
+    from annotate.recording import Recording
+    from annotate.turns import Forecast
+
+_COLOURS = {SPEECH: "#9aa5b1", FILLER: "#e08a1e", FEEDBACK: "#12968a", UNSURE: "#d9dde2"}
+_OTHER_COLOURS = ("#7b61c9", "#d1497a", "#3f7fd6", "#7a9a1f", "#9c6644")
+_USUAL_SECONDS, _MOST_SECONDS = 20, 600
+
+
+def colour(label: str) -> str:
+    return _COLOURS.get(label) or _OTHER_COLOURS[sum(label.encode()) % len(_OTHER_COLOURS)]
+
+
+def literal(text: str) -> str:
+    """matplotlib would read what lies between dollar signs as mathematics."""
+    return text.replace("$", r"\$")
+
+
+def require_picture_path(path: Path, *, overwrite: bool) -> None:
+    if path.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise InputError(f"{path}: a picture's name must end in .png, .svg or .pdf")
+    require_writable(path, overwrite=overwrite)
+
+
+class Picture(Figure):
+    def render(self, kind: str) -> bytes:
+        self.savefig(buffer := io.BytesIO(), format=kind)
+        return buffer.getvalue()
+
+    def _repr_png_(self) -> bytes:
+        return self.render("png")
+
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
+        require_picture_path(path := Path(path), overwrite=overwrite)
+        write_together({path: self.render(path.suffix[1:].lower())})
+
+
+def _panels(count: int, height: float, width: float = 10) -> tuple[Picture, list[Axes]]:
+    picture = Picture((width, height * count + 0.5), layout="constrained")
+    return picture, list(picture.subplots(count, sharex=True, squeeze=False)[:, 0])
+
+
+def _stretch(start: float, end: float | None, duration: float) -> tuple[float, float]:
+    end = min(start + _USUAL_SECONDS if end is None else end, duration)
+    if not (start >= 0 and 0.05 <= end - start <= _MOST_SECONDS):
+        raise InputError(f"choose a stretch of at most {_MOST_SECONDS} s within the {duration:g} s of the recording")
+    return start, end
+
+
+def _excerpt(audio: "PathLike | Recording", start: float, end: float | None) -> tuple["Recording", range]:
+    from annotate.recording import Recording
+
+    recording = audio if isinstance(audio, Recording) else Recording.load(audio)
+    return recording, range(*(round(time * FRAME_RATE) for time in _stretch(start, end, recording.duration)))
+
+
+def _show(axes: Axes, values: np.ndarray, frames: range, bounds: tuple[float, float], ylabel: str) -> None:
+    extent = (frames.start / FRAME_RATE, frames.stop / FRAME_RATE, *bounds)
+    axes.imshow(values.T, "Greys", origin="lower", aspect="auto", extent=extent, vmin=0, vmax=1)
+    axes.set(ylabel=ylabel, xlim=extent[:2])
+
+
+def labels(
+    audio: "PathLike | Recording", annotation: Annotation, start: float = 0, end: float | None = None
+) -> Picture:
+    """Each speaker's labels over their spectrogram, by default for 20 seconds."""
+    from annotate.spectrogram import TOP_HERTZ, spectrogram
+
+    recording, frames = _excerpt(audio, start, end)
+    picture, panels = _panels(len(recording.tracks), 2.2)
+    for axes, speaker, track, activity in zip(panels, SPEAKERS, recording.tracks, recording.activities, strict=False):
+        _show(axes, spectrogram(track, frames, activity.level), frames, (0, TOP_HERTZ), f"{speaker} (Hz)")
+        tier = annotation.tiers.get(speaker, ())
+        for span in tier[overlapping(tier, *axes.get_xlim())]:
+            axes.axvspan(span.start, span.end, 0.88, 1, facecolor=colour(span.label), edgecolor="white")
+            if span.label != SPEECH:
+                axes.axvspan(span.start, span.end, color=colour(span.label), alpha=0.15)
+                axes.text(span.start, 0.8 * TOP_HERTZ, literal(span.label), clip_on=True)
+    panels[-1].set_xlabel("Time (s)")
+    return picture
+
+
+def f0_spectrum(audio: "PathLike | Recording", start: float = 0, end: float | None = None) -> Picture:
+    """The 17 constant-Q bins around the mean F0 of each inter-pausal unit, which the classic model sees."""
+    from cqt_f0 import normalised_spectrum
+    from cqt_f0.bank import constant_q_block
+
+    recording, frames = _excerpt(audio, start, end)
+    picture, panels = _panels(len(recording.tracks), 1.8)
+    for axes, speaker, track, activity in zip(panels, SPEAKERS, recording.tracks, recording.activities, strict=False):
+        units = activity.units[(activity.units[:, 1] > frames.start) & (activity.units[:, 0] < frames.stop)]
+        whole = range(units.min(initial=frames.start), units.max(initial=frames.stop))
+        power = normalised_spectrum(constant_q_block(track, whole), units - whole.start)
+        shown = power[frames.start - whole.start :][: len(frames)]
+        decibels = 10 * np.log10(shown / max(shown.max(), 1e-12) + 1e-6)
+        _show(axes, 1 + decibels / 35, frames, (-8.5, 8.5), f"{speaker} (semitones)")
+    panels[-1].set_xlabel("Time (s)")
+    return picture
+
+
+def joint_transitions(detector: "Detector") -> Picture:
+    """The coupled chains' transition matrix. Each large block is one label of A, and holds all of B's states."""
+    matrix, names = detector.decoder.joint_matrix, [literal(n.strip() or "silence") for n in detector.decoder.labels]
+    if matrix is None:
+        raise InputError("this model decodes the speakers separately, so it has no joint matrix")
+    picture, (axes,) = _panels(1, 6, 7.5)
+    image = axes.imshow(np.ma.masked_equal(matrix, 0), "viridis_r", norm=LogNorm(1e-6, 1), interpolation="nearest")
+    edges = np.linspace(0, len(matrix), len(names) + 1) - 0.5
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_ticks((edges[1:] + edges[:-1]) / 2, names)
+        axis.set_ticks(edges, minor=True)
+    axes.grid(which="minor", color="0.85")
+    axes.set(xlabel="To (A's label)", ylabel="From (A's label)")
+    picture.colorbar(image, label="Probability")
+    return picture
+
+
+def turns(forecast: "Forecast", start: float = 0, end: float | None = None) -> Picture:
+    """Each speaker's activity, their expected activity in the next second, and the decision at each pause."""
+    from chmm.turns.tasks import NEXT_SECOND
+
+    start, end = _stretch(start, end, float(forecast.times.max(initial=0)))
+    shown = (forecast.times >= start) & (forecast.times <= end)
+    picture, panels = _panels(2, 1.6)
+    for axes, speaker, active, coming in zip(panels, SPEAKERS, forecast.activity, forecast.coming, strict=True):
+        axes.fill_between(forecast.times[shown], active[shown], step="pre", color=colour(UNSURE), label="Speaking")
+        axes.plot(forecast.times[shown], coming[shown, NEXT_SECOND].mean(axis=1), label="Expected in the next second")
+        for pause in (p for p in forecast.pauses if p.speaker == speaker and start <= p.decided <= end):
+            axes.axvline(pause.decided, color="0.3", linestyle=":")
+            axes.text(pause.decided, 1.04, pause.decision, ha="center")
+        axes.set(ylabel=speaker, xlim=(start, end), ylim=(0, 1))
+    panels[-1].set_xlabel("Time (s)")
+    picture.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=2, frameon=False)
+    return picture
+
+
+def selection(choices: Sequence[tuple[str, Mapping[str, float]]]) -> Picture:
+    """The loss after each step of a forward selection, with the other candidates in grey."""
+    picture, (axes,) = _panels(1, 3.5, 7)
+    for step, (_, losses) in enumerate(choices):
+        axes.plot([step] * len(losses), list(losses.values()), ".", color="0.75")
+    axes.plot([losses[name] for name, losses in choices], "o-")
+    axes.set_xticks(range(len(choices)), [name for name, _ in choices], rotation=35, ha="right")
+    axes.set(ylabel="Cross-entropy on held-out dialogues")
+    return picture

@@ -1,0 +1,42 @@
+"""Each token's pitch and intensity."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from annotate.corpus import Source
+from annotate.errors import InputError
+from annotate.labels import FRAME_RATE, SPEAKERS, Span
+from annotate.report.measures import Row
+from cqt_f0 import SAMPLE_RATE, Signal
+from cqt_f0.contour import pitch_contour
+
+_FEWEST_VOICED = 3
+_LONGEST_FRAMES = 6000
+_HEARING_THRESHOLD = 2e-5  # Praat's reference, for samples taken as pascals
+
+
+def measure(signal: Signal, span: Span) -> Row:
+    """The mean F0 in hertz, its least-squares slope in semitones a second, and the mean intensity in dB."""
+    contour = pitch_contour(signal, range(span.frames.start, span.frames.stop)[:_LONGEST_FRAMES])
+    voiced = np.flatnonzero(np.isfinite(contour))
+    row: Row = dict.fromkeys(("f0_mean", "f0_slope", "intensity"))
+    if len(voiced) >= _FEWEST_VOICED:
+        times = (voiced - voiced.mean()) / FRAME_RATE
+        row["f0_mean"] = round(float(contour[voiced].mean()), 1)
+        row["f0_slope"] = round(float(times @ (12 * np.log2(contour[voiced])) / (times @ times)), 2)
+    samples = signal[round(span.start * SAMPLE_RATE) : round(span.end * SAMPLE_RATE)]
+    if len(samples) and (power := float(samples.var())):
+        row["intensity"] = round(float(10 * np.log10(power / _HEARING_THRESHOLD**2)), 1)
+    return row
+
+
+def add_prosody(source: Source, rows: Sequence[Row]) -> None:
+    recording = source.load()
+    tracks = dict(zip(SPEAKERS, [*recording.tracks] * 2, strict=False))  # in mono, both are in the one channel
+    for row in rows:
+        if row["start"] > recording.duration:
+            raise InputError(
+                f"{source.audio}: ends at {recording.duration:g} s, before the token at {row['start']:g} s"
+            )
+        row |= measure(tracks[row["speaker"]], Span(row["start"], row["end"], ""))
