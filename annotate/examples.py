@@ -113,7 +113,7 @@ def _targets(reference: Annotation, recording: Recording) -> list[list[Span]]:
 
 def misfits(reference: Annotation, recording: Recording) -> Iterator[str]:
     if len(recording.tracks) == 1 and reference.tiers.get("B"):
-        yield "has labels for speaker B, but its audio has only one channel; map both tiers to A, as in --tier A=A --tier B=A"
+        yield "has labels for speaker B, but its audio has only one channel; join them with --tier A=A --tier B=A"
     last = max((spans[-1].end for spans in reference.tiers.values() if spans), default=0)
     if last > recording.duration + _LABELS_PAST_AUDIO:
         yield f"has labels up to {last:g} s, but its audio ends at {recording.duration:g} s"

@@ -16,6 +16,10 @@ _MOST_CHUNKS = 1000
 class Header(NamedTuple):
     length_known: bool = True  # False for what was streamed or never finalised
     seconds: float = 0.0  # if the decoder would not report it
+    unfinished_wav: bool = False
+
+
+_UNFINISHED_WAV = Header(length_known=False, unfinished_wav=True)
 
 
 def inspect_header(path: Path) -> Header:
@@ -68,14 +72,14 @@ def _wav(file: BinaryIO, start: bytes, size: int, path: Path) -> Header:
         if start[12:16] == b"ds64":
             length = int.from_bytes(start[28:36], "little")
         if offset + length != size and (_is_placeholder(length) or length >= 2**62):
-            return Header(length_known=False)
+            return _UNFINISHED_WAV
         _require(offset + length <= size, path)
         # A recorder that lost its power leaves an earlier length. Sound follows, where a finished file has chunks.
         file.seek(offset + length)
         following = file.read(9)
         is_chunk = re.match(rb"(?s)\0?(?:[A-Za-z_][\w ]{3}...\0|ID3|TAG)", following)
         promised = int.from_bytes(start[4:8], "little") + 8
-        return Header(length_known=bool(is_chunk) or size - offset - length < 1024 or promised == size)
+        return Header() if is_chunk or size - offset - length < 1024 or promised == size else _UNFINISHED_WAV
     return Header()
 
 

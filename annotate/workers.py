@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from annotate.errors import InputError, import_extra
-from chmm.runtime import on_one_core, parallel_iter
+from chmm.runtime import limit_blas, on_one_core, parallel_iter
 
 
 class Workers:
@@ -27,6 +27,12 @@ def _same(value: Any) -> Any:
     return value
 
 
+def _as_in_a_local_pool(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Dask has threads of its own. More in BLAS would also round differently."""
+    limit_blas()
+    return on_one_core(function, *arguments)
+
+
 class _Cluster(Workers):
     """Everything is a task, so the scheduler can make again whatever a lost worker held."""
 
@@ -37,7 +43,7 @@ class _Cluster(Workers):
         return self._client.submit(_same, value, pure=False)
 
     def keep(self, function: Callable[..., Any], jobs: Iterable[tuple[Any, ...]]) -> list[Any]:
-        return [self._client.submit(on_one_core, function, *job, pure=False) for job in jobs]
+        return [self._client.submit(_as_in_a_local_pool, function, *job, pure=False) for job in jobs]
 
     def run(self, function: Callable[..., Any], jobs: Iterable[tuple[Any, ...]]) -> Iterator[Any]:
         futures = self.keep(function, jobs)[::-1]

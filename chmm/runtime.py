@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache, partial
 from itertools import islice
 from typing import Any, TypeVar
@@ -38,6 +38,11 @@ def _native_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
+def limit_blas() -> AbstractContextManager[Any]:
+    """From now, or for a `with` block. Threads of BLAS's own would fight a pool for the same cores."""
+    return _native_pools().limit(limits=1, user_api="blas")
+
+
 def _in_pool() -> bool:
     return CORES == 1 or getattr(_thread, "pooled", False)
 
@@ -57,8 +62,7 @@ def parallel_iter(function: Callable[[Item], Result], items: Iterable[Item]) -> 
     if len(items) < 2 or _in_pool():
         yield from map(function, items)
         return
-    # Threads of BLAS's own would fight the pool for the same cores.
-    with _native_pools().limit(limits=1, user_api="blas"), ThreadPoolExecutor(CORES) as pool:
+    with limit_blas(), ThreadPoolExecutor(CORES) as pool:
         yield from pool.map(partial(on_one_core, function), items)
 
 

@@ -19,13 +19,16 @@ _WIDEST_LEAP = 0.4  # octaves from the median of a frame's neighbours
 @kernel
 def _peaks(correlations: np.ndarray, shortest: int, periods: np.ndarray, strengths: np.ndarray) -> None:
     for frame in range(len(correlations)):
-        row, best = correlations[frame], 0.0
+        row = correlations[frame]
+        best = 0.0
         for lag in range(shortest, len(row) - 1):
             if row[lag - 1] < row[lag] >= row[lag + 1]:
                 shift = (row[lag + 1] - row[lag - 1]) / (2 * (2 * row[lag] - row[lag - 1] - row[lag + 1]))
                 height = min((row[lag] + shift * (row[lag + 1] - row[lag - 1]) / 4) / row[0], 1)
-                if (merit := height - _OCTAVE_COST * np.log2(lag / shortest)) > best:
-                    best, periods[frame], strengths[frame] = merit, lag + shift, height
+                merit = height - _OCTAVE_COST * np.log2(lag / shortest)
+                if merit > best:
+                    best = merit
+                    periods[frame], strengths[frame] = lag + shift, height
 
 
 def strongest_pitch(correlations: np.ndarray, rate: int) -> tuple[np.ndarray, np.ndarray]:

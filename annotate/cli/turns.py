@@ -81,9 +81,8 @@ def train(corpus: Path, features: list[str], out: Path, overwrite: bool, **choic
     passed = {name: choices.pop(name) for name in ("scheme", "phones", "search", "strict", "seed")}
     model = TurnModel.train(corpus, features, _settings(**choices), **passed)
     model.save(out, overwrite=overwrite)
-    click.echo(
-        f"{out}: trained on {model.training['data']['dialogues']} dialogues, {model.training['data']['minutes']:g} minutes"
-    )
+    data = model.training["data"]
+    click.echo(f"{out}: trained on {data['dialogues']} dialogues, {data['minutes']:g} minutes")
 
 
 @turns.command()

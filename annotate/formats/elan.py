@@ -1,4 +1,4 @@
-"""Reads ELAN's .eaf files. pympi-ling ignores the media offset and drops what it does not know, so this is plain XML."""
+"""Reads ELAN's .eaf files, as plain XML: pympi-ling ignores the media offset and drops what it does not know."""
 
 from functools import partial
 from itertools import pairwise

@@ -76,8 +76,8 @@ class LabelFile:
         stored, names = self.sidecar.provenance, [fold(tier.name) for tier in self.document.tiers]
         about = {fold(name): speaker for speaker, name in self.sidecar.tiers.items()}
         # If its tier was renamed, the labels are still a model's.
-        renamed = {speaker for name, speaker in about.items() if name not in names}
-        sources = {speaker: speaker for speaker in self.choice if speaker in renamed}
+        renamed = [speaker for name, speaker in about.items() if name not in names]
+        sources = {speaker: speaker if speaker in renamed else renamed[0] for speaker in self.choice if renamed}
         sources |= {s: about[names[p]] for s, places in self.choice.items() for p in places if names[p] in about}
 
         def moved(parts: Mapping[str, Value]) -> dict[str, Value]:

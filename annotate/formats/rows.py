@@ -26,7 +26,7 @@ def span_rows(annotation: Annotation) -> Iterator[dict[str, Any]]:
         marks = {mark.span.place: mark for mark in annotation.marks(speaker) if mark.verdict != REJECTED}
         for span in spans:
             is_alone = span in alone if span.label == FEEDBACK and marks_speech else None
-            row = dict(zip(COLUMNS, (speaker, *span, is_alone), strict=True))
+            row = dict(zip(COLUMNS, (speaker, float(span.start), float(span.end), *span[2:], is_alone), strict=True))
             yield row | {name: getattr(marks.get(span.place), name, "") for name in notes}
 
 

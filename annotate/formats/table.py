@@ -24,6 +24,7 @@ _HEADINGS = {  # each in order of preference
 }
 _UNITS = dict.fromkeys(("", "s", "sec", "secs", "second", "seconds", "ss msec", "hh mm ss ms"), 1)
 _UNITS |= dict.fromkeys(("ms", "msec", "millisecond", "milliseconds"), 1000)
+_SWALLOWED_ROW = re.compile(r"\n.{0,80}\d[\t;,|]\d")
 _SPEAKER_PREFIX = re.compile(r"([^:]{1,40}): ?(.*)")
 
 
@@ -98,6 +99,8 @@ def _spans(layout: _Layout, rows: Sequence[Row]) -> Iterator[tuple[str | None, S
 
     for line, cells in rows:
         try:
+            if "label" in columns and _SWALLOWED_ROW.search("".join(cells[columns["label"].place :])):
+                raise InputError("a quotation mark is not closed, so this row runs into the next")
             if any(cells[width:]):
                 raise InputError(
                     f"has {len(cells)} values for {width} columns; decimal commas need quotes or semicolons"

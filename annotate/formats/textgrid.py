@@ -104,4 +104,5 @@ def _lines(tiers: Sequence[_Tier], start: float, end: float) -> Iterator[str]:
         else:
             yield f"        points: size = {len(entries)} \n"
             for index, (time, text) in enumerate(entries, 1):
-                yield f"        points [{index}]:\n            number = {decimal(time)} \n            mark = {_quoted(text)} \n"
+                yield f"        points [{index}]:\n            number = {decimal(time)} \n"
+                yield f"            mark = {_quoted(text)} \n"

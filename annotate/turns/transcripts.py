@@ -118,7 +118,7 @@ def label_feature(transcript: Transcript, group: str, frames: int) -> Dyad:
     if group not in layers and not (derive and "words" in layers):
         tier = "noises" if group == "noises" else "words"
         raise InputError(
-            f"{transcript.name}: the feature {group} needs tiers named 'A {tier}' and 'B {tier}'; add them, or leave it out"
+            f"{transcript.name}: the feature {group} needs tiers named 'A {tier}' and 'B {tier}'; add them"
         )
     layer = layers[group] if group in layers or not derive else map(derive, layers["words"])
     a, b = ({"activity": covered, "noises": _noises}.get(group, _announced)(spans, frames) for spans in layer)

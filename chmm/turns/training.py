@@ -57,7 +57,7 @@ class _Chunks:
         self.steps = min(chunks, max(_FEWEST_STEPS, -(-chunks // settings.batch)))
 
     def epoch(self) -> Iterator[tuple[Tensor, Tensor, Tensor, Tensor]]:
-        """Values, symbols, targets and weights. A joint network sees each chunk in one speaker order, others in both."""
+        """Values, symbols, targets and weights. Only a joint network can do with one speaker order of each chunk."""
         size, rng = self._settings.chunk, self._rng
         starts = np.concatenate(
             [

@@ -58,7 +58,9 @@ def test_too_many_folds(refused, toy_corpus):
 
 
 def test_the_interval_matches_the_binomial_and_labels_stay_text(tmp_path):
-    outcomes = [validation.Outcome(str(n), 1, n, {Key("=1+1", "event"): Counts(n % 2, 1, 1)}) for n in range(100)]
+    outcomes = [
+        validation.Outcome(str(n), 1, n, {Key("=1+1", "event"): Counts(n % 2, 1, 1)}, None, None) for n in range(100)
+    ]
     result = validation.CrossValidation({"x": outcomes})
     assert [result.rows()[-1][name] for name in ("f_low", "f", "f_high")] == pytest.approx([0.4, 0.5, 0.6], abs=0.011)
     result.save(tmp_path / "scores.csv")

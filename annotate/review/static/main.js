@@ -131,7 +131,9 @@ reasons.forEach((reason, place) => {
 for (const [key, field] of Object.entries(FIELDS)) {
   actions[key] = () => $(field).focus();
   $(field).onchange = () => review.edit({ [field]: $(field).value.trim() });
-  $(field).onkeydown = (event) => ["Enter", "Escape"].includes(event.key) && !event.isComposing && $(field).blur();
+  $(field).addEventListener("keydown", (event) => {
+    if (["Enter", "Escape"].includes(event.key) && !event.isComposing) $(field).blur();
+  });
 }
 
 function act(key, large) {
