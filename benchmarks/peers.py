@@ -1,6 +1,8 @@
-"""The same jobs in other libraries. Each function prepares a job and returns it, ready to time."""
+"""The same jobs in other libraries, each set up as fast as we know how. A function returns its jobs, ready to time."""
 
+import warnings
 from collections.abc import Callable
+from functools import cache, partial
 from typing import Any
 
 import hmmlearn.base
@@ -11,14 +13,35 @@ import numpy as np
 import chmm
 
 Job = Callable[[], Any]
+Jobs = dict[str, Job]
 
 
-def hmmlearn_model(model: chmm.GMMHMM) -> hmmlearn.hmm.GMMHMM:
-    peer = hmmlearn.hmm.GMMHMM(*model.weights.shape, covariance_type="diag", init_params="", n_iter=1)
-    peer.startprob_, peer.transmat_, peer.weights_ = model.start.copy(), model.transitions.copy(), model.weights.copy()
-    peer.means_, peer.covars_ = model.means.copy(), model.variances.copy()
+def hmmlearn_model(model: chmm.GMMHMM) -> Any:
+    states, components = model.weights.shape
+    options = {"covariance_type": "diag", "init_params": "", "n_iter": 1, "implementation": "scaling"}
+    if components == 1:
+        peer = hmmlearn.hmm.GaussianHMM(states, **options)
+        peer.means_, peer.covars_ = model.means[:, 0].copy(), model.variances[:, 0].copy()
+    else:
+        peer = hmmlearn.hmm.GMMHMM(states, components, **options)
+        peer.weights_, peer.means_, peer.covars_ = model.weights.copy(), model.means.copy(), model.variances.copy()
+    peer.startprob_, peer.transmat_, peer.n_features = (
+        model.start.copy(),
+        model.transitions.copy(),
+        model.means.shape[2],
+    )
     peer._init = lambda *_: None  # it would run k-means although every parameter is given
     return peer
+
+
+def hmmlearn_jobs(model: chmm.GMMHMM, batch: np.ndarray) -> Jobs:
+    """`batch` is (sequences, frames, D)."""
+    peer, data = hmmlearn_model(model), (np.concatenate(batch), [batch.shape[1]] * len(batch))
+    return {
+        "decode": partial(peer.predict, *data),
+        "posteriors": partial(peer.predict_proba, *data),
+        "fit": lambda: hmmlearn_model(model).fit(*data),
+    }
 
 
 def hmmlearn_coupled_viterbi(model: chmm.CoupledHMM, features: chmm.Dyad) -> Job:
@@ -28,28 +51,31 @@ def hmmlearn_coupled_viterbi(model: chmm.CoupledHMM, features: chmm.Dyad) -> Job
     return lambda: hmmlearn.base._hmmc.viterbi(model.chain.start.copy(), model.joint_transitions.copy(), table)
 
 
-def pomegranate_baum_welch(model: chmm.GMMHMM, sequences: list[np.ndarray]) -> Job:
+def pomegranate_jobs(model: chmm.GMMHMM, batch: np.ndarray) -> Jobs:
     import torch
     from pomegranate.distributions import Normal
     from pomegranate.gmm import GeneralMixtureModel
     from pomegranate.hmm import DenseHMM
 
-    def tensor(values: np.ndarray) -> torch.Tensor:
-        return torch.tensor(values, dtype=torch.float32)
+    tensor = partial(torch.tensor, dtype=torch.float32)
 
-    states = [
-        GeneralMixtureModel(
-            [Normal(tensor(m), tensor(v), covariance_type="diag") for m, v in zip(means, variances, strict=True)],
-            priors=tensor(weights),
-        )
-        for weights, means, variances in zip(model.weights, model.means, model.variances, strict=True)
-    ]
-    peer = DenseHMM(states, edges=tensor(model.transitions), starts=tensor(model.start), max_iter=1)
-    batch = tensor(np.stack(sequences))
-    return lambda: peer.fit(batch)
+    def state(weights: np.ndarray, means: np.ndarray, variances: np.ndarray) -> Any:
+        parts = [Normal(tensor(m), tensor(v), "diag", min_cov=1e-3) for m, v in zip(means, variances, strict=True)]
+        return GeneralMixtureModel(parts, priors=tensor(weights), check_data=False) if parts[1:] else parts[0]
+
+    states = list(map(state, model.weights, model.means, model.variances))
+    peer = DenseHMM(states, edges=tensor(model.transitions), starts=tensor(model.start), check_data=False)
+    frames = tensor(batch)
+    # Its E step stands for the iteration, since its M step can fail on a component without frames.
+    return {
+        "decode": partial(peer.viterbi, frames),
+        "posteriors": partial(peer.predict_proba, frames),
+        "fit": partial(peer.summarize, frames),
+    }
 
 
-def dynamax_viterbi(model: chmm.GMMHMM, x: np.ndarray) -> Job:
+def dynamax_jobs(model: chmm.GMMHMM, batch: np.ndarray) -> Jobs:
+    """Compiled, and mapped over the sequences. Its E step stands for the iteration."""
     import jax
     from dynamax.hidden_markov_model import DiagonalGaussianMixtureHMM
 
@@ -57,16 +83,48 @@ def dynamax_viterbi(model: chmm.GMMHMM, x: np.ndarray) -> Job:
     given = (model.start, model.transitions, model.weights, model.means, np.sqrt(model.variances))
     names = ("initial_probs", "transition_matrix", "emission_weights", "emission_means", "emission_scale_diags")
     parameters, _ = peer.initialize(**dict(zip(names, map(jax.numpy.asarray, given), strict=True)))
-    decode, frames = jax.jit(peer.most_likely_states), jax.numpy.asarray(x)
-    return lambda: decode(parameters, frames).block_until_ready()
+    frames = jax.numpy.asarray(batch)
+
+    def job(function: Callable[..., Any]) -> Job:
+        compiled = jax.jit(jax.vmap(function, (None, 0)))
+        return lambda: jax.block_until_ready(compiled(parameters, frames))
+
+    return {
+        "decode": job(peer.most_likely_states),
+        "posteriors": job(lambda *arguments: peer.smoother(*arguments).smoothed_probs),
+        "fit": job(peer.e_step),
+    }
 
 
-def librosa_constant_q(samples: np.ndarray) -> Job:
-    return lambda: librosa.cqt(samples, sr=16_000, hop_length=160, fmin=60, n_bins=81, filter_scale=0.97)
+HMM_PEERS = {"hmmlearn": hmmlearn_jobs, "pomegranate": pomegranate_jobs, "dynamax": dynamax_jobs}
 
 
-def librosa_mfcc(samples: np.ndarray) -> Job:
-    return lambda: librosa.feature.mfcc(y=samples, sr=16_000, n_mfcc=13, n_fft=400, hop_length=160, n_mels=26)
+@cache
+def _nnaudio() -> dict[str, Any]:
+    from nnAudio import features
+
+    bank = {"sr": 16_000, "hop_length": 160, "fmin": 60, "n_bins": 81, "filter_scale": 0.97, "verbose": False}
+    with warnings.catch_warnings(action="ignore"):
+        cepstra = features.MFCC(16_000, n_mfcc=13, n_fft=400, hop_length=160, n_mels=26, verbose=False)
+        return {"constant-Q": features.CQT(**bank), "MFCC": cepstra}
+
+
+def feature_jobs(samples: np.ndarray) -> dict[str, Jobs]:
+    import torch
+
+    options = {"y": samples, "sr": 16_000, "hop_length": 160}
+    with_librosa = {
+        "constant-Q": partial(librosa.cqt, fmin=60, n_bins=81, filter_scale=0.97, **options),
+        "MFCC": partial(librosa.feature.mfcc, n_mfcc=13, n_fft=400, n_mels=26, **options),
+    }
+
+    def in_minutes(layer: Any) -> list[Any]:  # an hour at once would not fit in memory
+        with torch.inference_mode():
+            return [layer(part) for part in torch.from_numpy(samples).split(60 * 16_000)]
+
+    return {
+        name: {"librosa": job, "nnAudio": partial(in_minutes, _nnaudio()[name])} for name, job in with_librosa.items()
+    }
 
 
 def wav2vec2_bert_forward(seconds: int) -> Job:

@@ -1,9 +1,9 @@
-"""Clocks and the report."""
+"""Clocks and tables."""
 
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,26 +20,61 @@ class Usage(NamedTuple):
     seconds: float
     megabytes: float
 
+    def __str__(self) -> str:
+        return f"{duration(self.seconds)}, {self.megabytes:.0f} MB"
 
-def best_time(job: Callable[[], object], *, repeats: int = 5, budget: float = 6) -> float:
-    """The fastest of a few runs after one to warm up. Slow jobs get fewer."""
-    job()
+
+def best_time(job: Callable[[], object], *, repeats: int = 7, budget: float = 1.5) -> float:
+    """The fastest of a few runs. Slow jobs get fewer, but at least two, since the first may compile."""
     times: list[float] = []
-    while len(times) < repeats and sum(times) < budget:
+    while len(times) < 2 or (len(times) < repeats and sum(times[1:]) + times[-1] < budget):
         start = time.perf_counter()
         job()
         times.append(time.perf_counter() - start)
     return min(times)
 
 
-def command_usage(*arguments: str | Path, repeats: int = 3) -> Usage:
-    """The time and peak memory of a whole `chmm` process: the fastest of a few."""
-    command = [sys.executable, "-c", _LAUNCHER, sys.executable, "-m", "annotate", *map(str, arguments)]
-    runs = [[float(value) for value in subprocess.check_output(command).split()] for _ in range(repeats)]
-    seconds, peak = min(runs)
+def once(job: Callable[[], object]) -> float:
+    """For a slow job whose code has already run."""
+    start = time.perf_counter()
+    job()
+    return time.perf_counter() - start
+
+
+def python_usage(*arguments: object, repeats: int = 3) -> Usage:
+    """The time and peak memory of a whole process: the fastest of a few."""
+    command = [sys.executable, "-c", _LAUNCHER, sys.executable, *map(str, arguments)]
+    seconds, peak = min([float(value) for value in subprocess.check_output(command).split()] for _ in range(repeats))
     return Usage(seconds, peak / (2**20 if sys.platform == "darwin" else 2**10))
 
 
-def report(job: str, seconds: float, peers: dict[str, float], note: str = "") -> None:
-    against = "; ".join(f"{name} {time:.3g} s, {time / seconds:.0f}x" for name, time in peers.items())
-    print(f"| {job} | {seconds:.3g} s{note} | {against} |", flush=True)
+def command_usage(*arguments: str | int | Path, repeats: int = 2) -> Usage:
+    return python_usage("-m", "annotate", *arguments, repeats=repeats)
+
+
+def duration(seconds: float) -> str:
+    scale, unit = next((pair for pair in ((1, "s"), (1e-3, "ms")) if seconds >= pair[0]), (1e-6, "µs"))
+    return f"{float(f'{seconds / scale:.3g}'):g} {unit}"
+
+
+def ratio(theirs: float, ours: float) -> str:
+    return f"{theirs / ours:.{int(theirs < 10 * ours)}f}x"
+
+
+def against(ours: float, peers: Mapping[str, float]) -> str:
+    return "; ".join(f"{name} {duration(theirs)}, {ratio(theirs, ours)}" for name, theirs in peers.items())
+
+
+def against_fastest(ours: float, peers: Mapping[str, float]) -> str:
+    name = min(peers, key=peers.__getitem__)
+    return f"{duration(ours)}, {ratio(peers[name], ours)} {name}"
+
+
+def row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def header(*names: str) -> None:
+    print()
+    row(*names)
+    print("|---" * len(names) + "|")

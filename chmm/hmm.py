@@ -24,7 +24,7 @@ class GMMHMM:
     """`start` (S,), `transitions` (S, S), `weights` (S, M), and diagonal `means` and `variances` (S, M, D).
 
     `end` (S,) weights the state that a sequence ends in; by default any will do. A model never changes: `fit`
-    returns a new one.
+    returns a new one. Many sequences go fastest laid end to end in one `x`, with their `lengths`.
     """
 
     start: np.ndarray
@@ -60,21 +60,21 @@ class GMMHMM:
             emissions=emissions,
         )
 
-    def score(self, x: ArrayLike) -> float:
+    def score(self, x: ArrayLike, lengths: inference.Lengths = None) -> float:
         """The log-likelihood of the frames `x` (frames, D)."""
-        return inference.log_likelihood(self.chain, [self.emissions.log_likelihoods(x)])
+        return inference.log_likelihood(self.chain, [self.emissions.log_likelihoods(x)], lengths)
 
-    def decode(self, x: ArrayLike) -> np.ndarray:
+    def decode(self, x: ArrayLike, lengths: inference.Lengths = None) -> np.ndarray:
         """The most probable path of states (frames,)."""
-        return inference.viterbi(self.chain, [self.emissions.log_likelihoods(x)])[0]
+        return inference.viterbi(self.chain, [self.emissions.log_likelihoods(x)], lengths)[0]
 
-    def posteriors(self, x: ArrayLike) -> np.ndarray:
+    def posteriors(self, x: ArrayLike, lengths: inference.Lengths = None) -> np.ndarray:
         """State probabilities (frames, S) given all of `x`."""
-        return inference.forward_backward(self.chain, [self.emissions.log_likelihoods(x)]).posteriors[0]
+        return inference.forward_backward(self.chain, [self.emissions.log_likelihoods(x)], lengths).posteriors[0]
 
-    def filter(self, x: ArrayLike) -> np.ndarray:
+    def filter(self, x: ArrayLike, lengths: inference.Lengths = None) -> np.ndarray:
         """State probabilities (frames, S) given no later frame."""
-        return inference.forward_filter(self.chain, [self.emissions.log_likelihoods(x)])[0]
+        return inference.forward_filter(self.chain, [self.emissions.log_likelihoods(x)], lengths)[0]
 
     def sample(self, frames: int, *, seed: int | np.random.Generator | None = None) -> Sample[np.ndarray]:
         rng = np.random.default_rng(seed)

@@ -110,7 +110,13 @@ def forward_backward(transitions: Transitions, evidence: Evidence, lengths: Leng
     joins = stretches.solve(edges, maximise=False)
     total = _total(transitions, stretches, joins)
     _require_possible(total)
-    futures = stretches.reversed().solve(transitions.backward, maximise=False).entries[::-1].copy()
+    # Where no sequence was cut, what follows each stretch is what precedes it: the state outside.
+    uncut = stretches.opens.all()
+    futures = (
+        joins.entries
+        if uncut
+        else stretches.reversed().solve(transitions.backward, maximise=False).entries[::-1].copy()
+    )
     last_scores = joins.exits + _arrivals(transitions.backward, futures)
     last_posteriors = np.exp(last_scores - last_scores.max(axis=1, keepdims=True))
     last_posteriors /= last_posteriors.sum(axis=1, keepdims=True)
@@ -121,7 +127,7 @@ def forward_backward(transitions: Transitions, evidence: Evidence, lengths: Leng
         shares, counts = lane_table(table.shape[1]), np.zeros(len(edges.sources))
         for batch in batches:
             stretches.sweep(edges, False, joins, batch, workspace)
-            joints, lane_counts = lane_table(2, table.shape[1]), lane_table(len(counts))
+            joints, lane_counts = lane_table(3, table.shape[1]), lane_table(len(counts))
             where = stretches.firsts[batch], stretches.lengths[batch]
             trellis.smooth(
                 edges, table, *where, last_posteriors[batch], joints, shares, scratch, *marginals, lane_counts

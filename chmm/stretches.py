@@ -64,7 +64,8 @@ class Stretches:
     def workspace(self, steps: int) -> tuple[np.ndarray, np.ndarray]:
         """A trellis for that many steps, and the kernels' scratch rows."""
         a_states, b_states = self.a.shape[1], self.b.shape[1]
-        return lane_table(steps + 1, a_states * b_states + 1), lane_table(a_states + b_states + 1)
+        rows = a_states * b_states + 1
+        return lane_table(steps + 1, rows), lane_table(a_states + b_states + 1 + rows)
 
     def share_out(self, chosen: np.ndarray, edges: Edges) -> list[list[np.ndarray]]:
         """Batches of stretches of like length, in one list for each thread."""

@@ -12,14 +12,16 @@ class Edges(NamedTuple):
 
     offsets: np.ndarray
     sources: np.ndarray
+    weights: np.ndarray
     log_weights: np.ndarray
 
     @classmethod
     def of(cls, matrix: np.ndarray) -> "Edges":
         targets, sources = np.nonzero(matrix.T)
         offsets = np.searchsorted(targets, np.arange(len(matrix) + 1))
-        log_weights = np.log(matrix[sources, targets])
-        return cls(offsets.astype(np.uint32), sources.astype(np.uint32), log_weights.astype(np.float32))
+        weights = matrix[sources, targets]
+        numbers = (values.astype(np.float32) for values in (weights * (weights > 1e-30), np.log(weights)))
+        return cls(offsets.astype(np.uint32), sources.astype(np.uint32), *numbers)
 
     def to_matrix(self, values: np.ndarray) -> np.ndarray:
         """Lay out one value for each edge as (source, target)."""

@@ -16,6 +16,9 @@ from chmm.transitions import Edges
 
 IMPOSSIBLE = -1e30  # finite, so that a difference of two is not NaN
 _NEGLIGIBLE = 1e-12
+_MANY_EDGES = 6  # for each state
+_FAINTEST_SCORE, _FAINTEST_CHANCE = -60, 1e-26
+_SAFE_SUM = 1e-17  # what was too faint to add cannot show in a sum above this
 
 
 @inlined
@@ -24,6 +27,35 @@ def _best_arrival(edges: Edges, scores: np.ndarray, state: int) -> Vector:
     for edge in range(edges.offsets[state], edges.offsets[state + 1]):
         best = maximum(load(scores, edges.sources[edge]) + edges.log_weights[edge], best)
     return best
+
+
+@inlined
+def _to_chances(edges: Edges, scores: np.ndarray, chances: np.ndarray) -> bool:
+    """With many edges, one exponential for each state saves one for each edge. Returns whether it was done."""
+    if len(edges.sources) < _MANY_EDGES * len(scores):
+        return False
+    for state in range(len(scores)):
+        store(chances, state, maximum(exp(maximum(load(scores, state), _FAINTEST_SCORE)) - _FAINTEST_CHANCE, 0))
+    return True
+
+
+@inlined
+def _summed_chances(edges: Edges, chances: np.ndarray, state: int) -> Vector:
+    """In two halves, so that an addition need not wait for the one before it."""
+    first, stop = edges.offsets[state], edges.offsets[state + 1]
+    half = (stop - first) >> np.uint32(1)
+    even = odd = splat(0)
+    for edge in range(first, first + half):
+        even = even + load(chances, edges.sources[edge]) * edges.weights[edge]
+        odd = odd + load(chances, edges.sources[edge + half]) * edges.weights[edge + half]
+    for edge in range(first + half + half, stop):
+        even = even + load(chances, edges.sources[edge]) * edges.weights[edge]
+    return even + odd
+
+
+@inlined
+def _is_safe(total: Vector) -> bool:
+    return not any_above(0 - total, -_SAFE_SUM)
 
 
 @inlined
@@ -72,6 +104,7 @@ def sweep(
     a_states, b_states = a.shape[1], b.shape[1]
     states = a_states * b_states
     shift_row = a_states + b_states
+    chances = scratch[shift_row + 1 :]
     for step in range(max(lengths)):
         before, now = trellis[step % len(trellis)], trellis[(step + 1) % len(trellis)]
         for lane in range(len(firsts)):
@@ -81,10 +114,15 @@ def sweep(
             for j in range(b_states):
                 scratch[a_states + j, lane] = b[frame, j]
         shift = splat(IMPOSSIBLE)
+        linear = not maximise and _to_chances(edges, before, chances)
         for i in range(a_states):
             for j in range(b_states):
                 state = i * b_states + j
-                arrival = _best_arrival(edges, before, state) if maximise else _total_arrival(edges, before, state)
+                if maximise:
+                    arrival = _best_arrival(edges, before, state)
+                else:
+                    total = _summed_chances(edges, chances, state) if linear else splat(0)
+                    arrival = log(total) if linear and _is_safe(total) else _total_arrival(edges, before, state)
                 score = maximum(load(scratch, i) + load(scratch, a_states + j) + arrival, IMPOSSIBLE)
                 store(now, state, score)
                 shift = maximum(score, shift)
@@ -188,7 +226,7 @@ def smooth(
     predecessors in proportion to their forward scores. These are true probabilities, so they need no scaling.
     """
     states = trellis.shape[1] - 1
-    now, before = joints[0], joints[1]
+    now, before, chances = joints[0], joints[1], joints[2]
     for step in range(max(lengths) - 1, -1, -1):
         for lane in range(len(firsts)):
             if step == lengths[lane] - 1:
@@ -196,6 +234,7 @@ def smooth(
                     now[state, lane] = last_posteriors[lane, state]
         _write_marginals(now, step, firsts, lengths, scratch, a, b)
         scores = trellis[step]
+        linear = _to_chances(edges, scores, chances)
         for state in range(states + 1):
             store(before, state, 0)
         for state in range(states):
@@ -203,12 +242,19 @@ def smooth(
             if not any_above(posterior, _NEGLIGIBLE):
                 continue
             first, stop = edges.offsets[state], edges.offsets[state + 1]
-            best, total = _best_arrival(edges, scores, state), splat(0)
-            for edge in range(first, stop):
-                share = exp(load(scores, edges.sources[edge]) + edges.log_weights[edge] - best)
+            total = splat(0)
+            for edge in range(first, stop if linear else first):
+                share = load(chances, edges.sources[edge]) * edges.weights[edge]
                 store(shares, edge - first, share)
                 total = total + share
-            scale = posterior / maximum(total, 1)
+            if not _is_safe(total):
+                best, total = _best_arrival(edges, scores, state), splat(0)
+                for edge in range(first, stop):
+                    share = exp(load(scores, edges.sources[edge]) + edges.log_weights[edge] - best)
+                    store(shares, edge - first, share)
+                    total = total + share
+                total = maximum(total, 1)
+            scale = posterior / total
             for edge in range(first, stop):
                 flow = load(shares, edge - first) * scale
                 store(before, edges.sources[edge], load(before, edges.sources[edge]) + flow)

@@ -32,5 +32,5 @@ class Settings:
 
 PAPER = Settings()
 IMPROVED = Settings(
-    hidden=96, weight_decay=0.05, epochs=16, batch=32, joint=True, anneal=True, dropout=0.2, event_weight=10, members=2
+    hidden=96, weight_decay=0.05, epochs=8, batch=32, joint=True, anneal=True, dropout=0.2, event_weight=10, members=2
 )

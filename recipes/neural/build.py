@@ -37,7 +37,7 @@ SCHEDULES = {
     "first": Schedule({"dialogues": 45, "replies": 15, "mixes": 25, "clips": 11, "nothing": 4}, steps=400),
     "default": Schedule(
         {"dialogues": 28, "replies": 12, "mixes": 18, "parliament": 24, "english": 8, "real_vowels": 7, "nothing": 3},
-        steps=2200,
+        steps=1800,
     ),
 }
 # Every so-manyth recording is kept from the network, for the decoder and the confidences.

@@ -22,7 +22,7 @@ from recipes.tables import print_header, print_row
 from recipes.workspace import Workspace
 
 _SEEDS = 3
-_PAPER = replace(PAPER, epochs=12)
+_PAPER = replace(PAPER, epochs=10)
 _EVERYTHING = ["activity", "history", "words", "noises", "role"]
 _ROWS = {
     "Voice activity": (["activity"], _PAPER),

@@ -133,9 +133,14 @@ def test_training_learns_what_the_words_announce(settings):
 
 @pytest.mark.parametrize("loss", ["bce", "mae"])
 def test_the_gradient_is_that_of_the_loss(loss):
-    logits, targets = torch.linspace(-3, 3, 24).reshape(2, 3, 1, 4).requires_grad_(), torch.eye(4)[:3, None].expand(2, 3, 1, 4)
+    logits, targets = (
+        torch.linspace(-3, 3, 24).reshape(2, 3, 1, 4).requires_grad_(),
+        torch.eye(4)[:3, None].expand(2, 3, 1, 4),
+    )
     {"bce": torch.nn.BCELoss, "mae": torch.nn.L1Loss}[loss]()(logits.sigmoid(), targets).backward()
-    assert torch.allclose(_gradient(logits.detach(), targets, torch.ones(2, 3, 1), replace(PAPER, loss=loss)), logits.grad)
+    assert torch.allclose(
+        _gradient(logits.detach(), targets, torch.ones(2, 3, 1), replace(PAPER, loss=loss)), logits.grad
+    )
 
 
 def test_selection_finds_the_useful_feature_and_the_search_the_useful_rate():

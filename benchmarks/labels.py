@@ -1,0 +1,40 @@
+"""Reading, converting, scoring and reporting an hour's labels."""
+
+from functools import partial
+
+import praatio.textgrid
+import pympi
+
+import annotate
+from annotate.formats import LabelFile
+from benchmarks.material import Material
+from benchmarks.timing import against, best_time, command_usage, duration, header, row
+
+
+def run(material: Material) -> None:
+    grid, folder = material.labels(3600), material.folder
+    labels = annotate.Annotation.load(grid)
+    plain = annotate.Annotation(labels.tiers, labels.duration)
+    header(f"{sum(map(len, labels.tiers.values()))} spans", "Command", "API", "Peer")
+    peers = {
+        ".TextGrid": {"praatio": partial(praatio.textgrid.openTextgrid, includeEmptyIntervals=False)},
+        ".eaf": {"pympi-ling": lambda name: pympi.Eaf(name).get_annotation_data_for_tier("A")},
+        ".csv": {},
+    }
+    for suffix, readers in peers.items():
+        plain.save(path := folder / f"plain{suffix}", overwrite=True)
+        ours = best_time(partial(LabelFile, path))
+        usage = command_usage("convert", path, folder / "x.json", "--overwrite")
+        theirs = {name: best_time(partial(read, str(path))) for name, read in readers.items()}  # type: ignore[attr-defined]
+        row(f"Reading {suffix} (the command converts it)", usage, duration(ours), against(ours, theirs))
+    row(
+        "`evaluate`",
+        command_usage("evaluate", grid, grid),
+        duration(best_time(lambda: annotate.evaluate(grid, grid))),
+        "",
+    )
+    for title, audio in (("`report`", None), ("`report --audio`", material.audio(3600))):
+        usage = command_usage(
+            "report", grid, "--out", folder / "x.html", "--overwrite", *(("--audio", audio) if audio else ())
+        )
+        row(title, usage, duration(best_time(lambda: annotate.report.build(grid, audio=audio).html())), "")  # noqa: B023
