@@ -60,7 +60,7 @@ def convert(
     annotation = _every_tier(file) if all_tiers else file.annotation
     if not all_tiers:
         tell_unknown([annotation], file.scheme)
-        if file.unused_tiers:
+        if file.unused_tiers and not file.document.by_speaker:
             logger.warning("left out: %s; --all-tiers keeps them", ", ".join(map(repr, file.unused_tiers)))
     if target.suffix.lower() == ".eaf":
         annotation = replace(annotation, media=[*map(Path, media)] or annotation.media or audio_beside(source))

@@ -92,7 +92,10 @@ class Detector:
         """
         require_threshold(threshold)
         recording = Recording.load(audio, partner=partner, channels=channels)
-        annotation = self.label(self.scorer.score_recording(recording), recording.duration, threshold=threshold)
+        try:
+            annotation = self.label(self.scorer.score_recording(recording), recording.duration, threshold=threshold)
+        except ValueError as error:  # the audio has been checked, and no model that we trained rules any sound out
+            raise InputError(f"the model {self.origin.get('name', '')} is damaged ({error})") from error
         return replace(annotation, media=[Path(file) for file in (audio, partner) if file])
 
     def label(self, tables: list[np.ndarray], duration: float, *, threshold: float | None = None) -> Annotation:

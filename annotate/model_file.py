@@ -4,7 +4,6 @@ import hashlib
 import io
 import json
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,7 +18,6 @@ FORMAT = "chmm-model"
 VERSION = 1
 MAX_BYTES = 256 << 20
 _HEADER = "model.json"
-_DAMAGE = (zipfile.BadZipFile, zlib.error, ValueError, LookupError, TypeError, EOFError, RuntimeError, MemoryError)
 
 
 class Contents(NamedTuple):
@@ -72,5 +70,5 @@ def opened(path: Path) -> Iterator[Contents]:
         yield Contents(header, arrays, hashlib.sha256(packed).hexdigest())
     except InputError:
         raise
-    except _DAMAGE as error:
-        raise InputError(f"{path}: is damaged, or not a chmm model ({type(error).__name__}: {error})") from error
+    except Exception as error:  # zipfile, zlib, numpy and json share no other base
+        raise InputError(f"{path}: is damaged, or not a chmm model ({repr(error)[:120]})") from error

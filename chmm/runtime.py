@@ -1,5 +1,6 @@
 """How kernels are compiled and spread over the cores."""
 
+import logging
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -9,6 +10,7 @@ from itertools import islice
 from typing import Any, TypeVar
 
 import numba
+from numba.core import event
 from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
@@ -18,6 +20,23 @@ CORES: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
 _thread = threading.local()
 # Kernels allocate nothing, so they can do without reference counts, which would cost more than their inner loops.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+class _CompileNotice(event.Listener):
+    """Says once why this run is slower."""
+
+    told = False
+
+    def on_start(self, started: event.Event) -> None:
+        if not self.told and started.data["dispatcher"].py_func.__module__.startswith(("chmm", "cqt_f0", "annotate")):
+            self.told = True
+            logging.getLogger(__name__).info("Compiling for this processor, which makes the first run slower")
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -1,6 +1,8 @@
 """The `chmm` command. Commands import the heavy libraries when they run, so that help comes at once."""
 
+import io
 import logging
+import sys
 from typing import Any
 
 import click
@@ -48,6 +50,8 @@ _COMMANDS = [
 @click.version_option(package_name="chmm")
 def main() -> None:
     """Find fillers (uh, um) and feedback (mm-hm, yeah) in two-person recordings, and predict turn-taking."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name in another script must not stop a finished job
+        sys.stdout.reconfigure(errors="backslashreplace")
     for logger in map(logging.getLogger, ("annotate", "chmm")):
         logger.handlers = [_ToStderr()]
         logger.setLevel(logging.INFO)

@@ -1,6 +1,7 @@
 """A label file and its sidecar, read together."""
 
 import csv
+import logging
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
@@ -17,6 +18,8 @@ from annotate.labels import Annotation, Provenance, Span
 from annotate.scheme import Scheme, fold
 
 Value = TypeVar("Value")
+
+logger = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -59,6 +62,8 @@ class LabelFile:
         choice, _ = self.choice, self.scheme.word_list
         with naming(self.path):
             tiers = speaker_tiers(self.document, choice, self.scheme)
+        if self.document.by_speaker and self.unused_tiers and not self.scheme.tiers:
+            logger.warning("%s: the rows of %r are left out; --tier maps them", self.path, self.unused_tiers[0])
         provenance = self._provenance()
         for speaker, proposals in provenance.proposals.items() if provenance else ():
             confidences = {(span.place, span.label): span.confidence for span in proposals}

@@ -68,7 +68,7 @@ def read_json(path: Path) -> Document:
             return by_speaker((str(row["speaker"]), _span(row)) for row in stored)
         if not isinstance(stored, dict) or "tiers" not in stored or stored.get("format", FORMAT) != FORMAT:
             raise NotLabelsError("holds neither tiers nor a list of rows with speaker, start, end and label")
-        if stored.get("version", VERSION) != VERSION:
+        if str(stored.get("version", VERSION)) != str(VERSION):
             raise InputError(f"is in version {stored['version']} of the format, not {VERSION}; upgrade chmm to read it")
         tiers = [Tier(name, list(map(_span, spans))) for name, spans in stored["tiers"].items()]
         return Document(tiers, None if stored.get("duration") is None else float(stored["duration"]))

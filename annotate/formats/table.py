@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import dropwhile
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -54,11 +55,10 @@ def _headed(cells: Sequence[str]) -> _Layout | None:
 def _headless(rows: Sequence[Row]) -> _Layout | None:
     """Audacity's start, end, label, or ELAN's tier, participant, begin and end in up to four forms, duration, label."""
     sample = [row.cells for row in rows[:_TITLE_ROWS]]
-    if not sample or not (timed := [place for place, cell in enumerate(sample[0]) if is_time(cell)])[1:]:
-        return None
-    if timed[:2] == [0, 1]:
+    if 2 * sum(len(cells) > 1 and is_time(cells[0]) and is_time(cells[1]) for cells in sample) > len(sample):
         return _Layout({"start": _Column(0, 1), "end": _Column(1, 1), "label": _Column(2)})
-    timed = [place for place in timed if place and all(is_time("".join(c[place : place + 1])) for c in sample)]
+    width = min(map(len, sample), default=0)
+    timed = [place for place in range(1, width) if all(is_time(cells[place]) for cells in sample)]
     if not timed[1:]:
         return None
 
@@ -81,8 +81,9 @@ def _find_layout(path: Path) -> tuple[_Layout, list[Row]]:
             if layout := _headed(row.cells):
                 return layout, [row for row in rows[place + 1 :] if row.cells != layout.header]
     for rows in readings:
-        if layout := _headless(rows):
-            return layout, rows
+        untitled = list(dropwhile(lambda row: not any(row.cells[1:]), rows))
+        if layout := _headless(untitled):
+            return layout, untitled
     raise NotLabelsError("has no columns named start and end; begin it with the line speaker,start,end,label")
 
 
@@ -145,5 +146,7 @@ def read(path: Path) -> Document:
             raise InputError(
                 "its times look like milliseconds; head their columns start_ms and end_ms, or start_s and end_s"
             )
+    if any(span.duration for _, span in spans) and not any(span.label for _, span in spans):
+        raise InputError("none of its rows has a label; write speech, filler or feedback in each")
     named = [(speaker, span) for speaker, span in spans if speaker is not None]
     return by_speaker(named or _with_speakers([span for _, span in spans]))

@@ -1,7 +1,9 @@
 """Praat's TextGrids."""
 
 import csv
+import re
 import tempfile
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -20,12 +22,28 @@ class _Tier(NamedTuple):
     entries: Sequence[Any]  # spans, or points as (time, text)
 
 
+def _require_tiers(data: bytes) -> None:
+    """Praat's parser crashes on a TextGrid without a list of tiers, and reads on across a stretch of zeros."""
+    start = data[:512].replace(b"\0", b"")
+    if b"TextGrid" not in start:
+        raise InputError("does not begin as a TextGrid does")
+    if b"ooBinaryFile" in start:
+        if not re.match(rb"(?s)ooBinaryFile\x08TextGrid.{16}\x01", data):
+            raise InputError("is damaged, or has no tiers")
+    elif re.match(rb"(?i)[^<]*<absent>", start):
+        raise InputError("has no tiers")
+    elif bytes(8) in data.rstrip(b"\0"):
+        raise InputError("is damaged: a part of it has been replaced by zeros")
+
+
 def _values(path: Path) -> list[str]:
     """Praat's own parser reads the file. Its short text form then gives every value in one go, a line each."""
     import parselmouth  # GPL, so it is loaded only to read
 
+    _require_tiers(path.read_bytes())
     try:
-        grid = parselmouth.read(str(path))
+        with warnings.catch_warnings(action="ignore", category=parselmouth.PraatWarning):
+            grid = parselmouth.read(str(path))
     except (parselmouth.PraatError, parselmouth.PraatFatal) as error:
         raise InputError(f"Praat cannot read it as a TextGrid: {str(error).splitlines()[0]}") from error
     if not isinstance(grid, parselmouth.TextGrid):
@@ -40,9 +58,9 @@ def _values(path: Path) -> list[str]:
 
 def read(path: Path) -> Document:
     values = iter(_values(path))
-    start, end, has_tiers = float(next(values)), float(next(values)), next(values) == "<exists>"
+    start, end, _ = float(next(values)), float(next(values)), next(values)
     tiers = []
-    for _ in range(int(next(values)) if has_tiers else 0):
+    for _ in range(int(next(values))):
         kind, name, _, _, count = (next(values) for _ in range(5))
         if kind == _INTERVALS:
             entries: list[Any] = [

@@ -3,6 +3,7 @@
 import re
 
 from annotate.errors import InputError
+from annotate.scheme import fold
 
 _NUMBER = re.compile(
     r"(?P<whole>[-+]?\d{1,3}(?:[., ']\d{3})+(?=[.,])|[-+]?\d*)(?:(?P<mark>[.,])(?P<part>\d*))?(?P<power>e[-+]?\d+)?"
@@ -15,7 +16,7 @@ def is_time(cell: str) -> bool:
 
 
 def _parts(cell: str) -> tuple[re.Match[str], re.Match[str]] | None:
-    time = _TIME.fullmatch(" ".join(cell.lower().replace("−", "-").split()))
+    time = _TIME.fullmatch(fold(cell).replace("−", "-"))
     number = time and _NUMBER.fullmatch(time["number"])
     return (time, number) if time and number and (number["whole"].strip("+-") or number["part"]) else None
 

@@ -36,9 +36,10 @@ def _extractor() -> tuple[Any, tempfile.TemporaryDirectory]:
 def egemaps(signal: Signal, frames: int) -> np.ndarray:
     """(frames, 21). openSMILE takes 16-bit samples, and smooths its F0 path with some later frames."""
     result = np.zeros((frames, len(EGEMAPS)), np.float32)
+    extractor, _folder = _extractor()
     for first in range(0, frames, _BLOCK_FRAMES):
         count = min(_BLOCK_FRAMES, frames - first)
         samples = signal[first * _FRAME : (first + count + 4) * _FRAME].clip(-1, 1 - 2**-15)
-        found = _extractor()[0].process_signal(np.pad(samples, (0, (count + 4) * _FRAME - len(samples))), SAMPLE_RATE)
+        found = extractor.process_signal(np.pad(samples, (0, (count + 4) * _FRAME - len(samples))), SAMPLE_RATE)
         result[first : first + count] = np.nan_to_num(found[list(EGEMAPS.values())].to_numpy()[:count])
     return result

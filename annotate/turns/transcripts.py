@@ -87,8 +87,16 @@ def _announced(spans: Sequence[Span], frames: int) -> np.ndarray:
 
 
 @cache
+def _english() -> WordList:
+    return WordList.load("en")
+
+
+@cache
 def _tag(words: tuple[str, ...]) -> str:
-    return import_extra("textblob.en", "tags").parser.find_tags(list(words))[-1][1]
+    """The tagger learned from written text, and takes interjections for nouns."""
+    tag, english = import_extra("textblob.en", "tags").parser.find_tags(list(words))[-1][1], _english()
+    responds = tag.startswith("NN") and (words[-1] in english.feedback or words[-1] in english.doubtful)
+    return "UH" if responds or words[-1] in english.fillers else tag
 
 
 def _tagged(words: Sequence[Span]) -> list[Span]:
@@ -99,8 +107,7 @@ def _tagged(words: Sequence[Span]) -> list[Span]:
 
 def _token_words(words: Sequence[Span]) -> list[Span]:
     """By the word alone: whether it really was feedback depends on what follows."""
-    english = WordList.load("en")
-    kinds = dict.fromkeys(english.fillers, FILLER) | dict.fromkeys(english.feedback, FEEDBACK)
+    kinds = dict.fromkeys(_english().fillers, FILLER) | dict.fromkeys(_english().feedback, FEEDBACK)
     return [word._replace(label=kinds[plain(word.label)]) for word in words if plain(word.label) in kinds]
 
 

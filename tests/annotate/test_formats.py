@@ -114,6 +114,10 @@ def test_tables_as_people_save_them(tmp_path, kind, encoding):
         ("x.json", '{"tiers": {"A": [[1, NaN, "speech"]]}}', "ends before it starts"),
         ("x.json", '{"tiers": {"A": [[1, 2', "cut short"),
         ("x.ctm", "one A 1 1 so\ntwo A 1 1 so\n", "several recordings"),
+        ("x.TextGrid", 'File type = "ooTextFile"\nObject class = "TextGrid"\n\n0\n6\n<absent>\n', "has no tiers"),
+        ("x.TextGrid", "ooBinaryFile\x08TextGrid" + "\0" * 40, "has no tiers"),
+        ("x.txt", "1\t2\t\n3\t4\t\n", "none of its rows has a label"),
+        ("x.txt", "A title\nn/a\t2\tspeech\n3\t4\tspeech\n5\t6\tspeech\n", "line 2: 'n/a' is not a time"),
         ("x.doc", "?", "must end in one of"),
     ],
 )
