@@ -1,5 +1,6 @@
 """Decodes an audio file, a block at a time. libsndfile reads what it reads reliably, and FFmpeg the rest."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -31,6 +32,17 @@ class _Forwards(soundfile.SoundFile):
         return False
 
 
+def _open_with_libsndfile(path: Path) -> soundfile.SoundFile | None:
+    try:
+        file = _Forwards(path if os.name == "nt" else bytes(path))  # a name need not be valid UTF-8
+    except (soundfile.LibsndfileError, TypeError):
+        return None
+    if 0 < file.frames < 2**62:
+        return file
+    file.close()
+    return None
+
+
 @contextmanager
 def open_audio(path: Path, index: int = 0) -> Iterator[Stream]:
     """The sound stream at `index`. Its blocks end in an error if the file is cut short."""
@@ -39,17 +51,11 @@ def open_audio(path: Path, index: int = 0) -> Iterator[Stream]:
     if not path.stat().st_size:
         raise InputError(f"{path}: the file is empty")
     header = inspect_header(path)
-    with path.open("rb", buffering=0) as raw:
-        try:
-            file = _Forwards(raw.fileno(), closefd=False) if header.length_known else None
-        except soundfile.LibsndfileError:
-            file = None
-        if file is not None:
-            with file:
-                if 0 < file.frames < 2**62:
-                    stream = Stream(file.samplerate, file.channels, file.frames / file.samplerate, _read(file, path))
-                    yield _checked(stream._replace(seconds=max(stream.seconds, header.seconds)), path)
-                    return
+    if header.length_known and (file := _open_with_libsndfile(path)) is not None:
+        with file:
+            stream = Stream(file.samplerate, file.channels, file.frames / file.samplerate, _read(file, path))
+            yield _checked(stream._replace(seconds=max(stream.seconds, header.seconds)), path)
+        return
     from annotate.ffmpeg import open_with_ffmpeg  # slow to import
 
     with open_with_ffmpeg(path, index, header) as stream:

@@ -38,14 +38,17 @@ def load_labels(path: Path, scheme: Scheme) -> dict[str, Annotation]:
 
 
 def load_counterparts(
-    first: Mapping[str, Annotation], first_path: Path, path: Path, scheme: Scheme
+    first: Mapping[str, Annotation], first_path: Path, path: Path, scheme: Scheme, *, partly: bool = False
 ) -> dict[str, Annotation]:
-    """The labels at `path` for each of `first`. Two single files pair whatever their names."""
+    """The labels at `path` for each of `first`, or `partly` for some. Two single files pair whatever their names."""
     if first_path.is_dir() != path.is_dir():
         raise InputError(f"{first_path} and {path}: give two label files or two folders that exist")
     second = load_labels(path, scheme)
     if not path.is_dir():
         return dict(zip(first, second.values(), strict=True))
     if missing := [name for name in first if name not in second]:
-        raise InputError(f"{path}: has no labels for {len(missing)} of the files in {first_path}, such as {missing[0]}")
-    return {name: second[name] for name in first}
+        message = f"{path}: has no labels for {len(missing)} of the files in {first_path}, such as {missing[0]}"
+        if not partly or len(missing) == len(first):
+            raise InputError(message)
+        logger.warning("%s; the others are compared", message)
+    return {name: second[name] for name in first if name in second}

@@ -12,7 +12,7 @@ from annotate.files import PathLike
 from annotate.formats import LabelFile, require_label_path
 from annotate.formats.document import tidy
 from annotate.formats.reading import naming
-from annotate.labels import Annotation
+from annotate.labels import Annotation, Span
 from annotate.scheme import Scheme
 
 logger = logging.getLogger(__name__)
@@ -28,7 +28,7 @@ def audio_beside(labels: Path) -> list[Path]:
 
 def _every_tier(file: LabelFile) -> Annotation:
     """Under their own names. One that repeats gets a number."""
-    tiers = {}
+    tiers: dict[str, list[Span]] = {}
     with naming(file.path):
         for tier in file.document.tiers:
             name = tier.name.strip() or "tier"

@@ -73,9 +73,7 @@ def key(name: str) -> str:
 
 def find_sources(folder: Path, scheme: Scheme) -> tuple[list[Source], list[str]]:
     """The recordings, with names that differ on any file system, and the files that lack their partner."""
-    found, problems = [Source(*file, None, scheme.channels) for file in _files(folder, AUDIO_SUFFIXES)], []
-    if scheme.pair:
-        found, problems = _paired(found, scheme.pair)
+    found, problems = _paired([Source(*f, None, scheme.channels) for f in _files(folder, AUDIO_SUFFIXES)], scheme.pair)
     counts = Counter(key(source.name).casefold() for source in found)
     taken = {name for name, count in counts.items() if count == 1}
     sources = []
@@ -148,10 +146,11 @@ def label_files(folder: Path, scheme: Scheme) -> dict[str, Path]:
     return {name: paths[0] for name, paths in groups.items()}
 
 
-def survey(folder: Path, scheme: Scheme, labels: Path | None = None) -> Survey:
-    """Pairs audio with the label files of the same name: beside it, or in the folder `labels`."""
+def survey(folder: Path, scheme: Scheme) -> Survey:
+    """Pairs audio with the label files of the same name."""
+    labels = Path(scheme.label_folder or folder)
     sources, problems = find_sources(folder, scheme)
-    groups, unused = _label_files(labels or folder, scheme)
+    groups, unused = _label_files(labels, scheme)
     named = {key(source.name): [source] for source in sources}
     for source in sources:  # of a video and its sound, the sound is meant
         if source.name.endswith(source.audio.suffix) and source.audio.suffix.lower() not in VIDEO_SUFFIXES:
@@ -170,7 +169,7 @@ def survey(folder: Path, scheme: Scheme, labels: Path | None = None) -> Survey:
         else:
             entries.append(Entry(named[name][0], paths[0]))
     if not groups or not (entries or problems):
-        problems.append(f"{labels or folder}: holds no label files with the names of the recordings")
+        problems.append(f"{labels}: holds no label files with the names of the recordings")
     used = {entry.source.audio for entry in entries}
     unused += [f"{source.audio}: not used, as it has no label file" for source in sources if source.audio not in used]
     return Survey(entries, problems, unused)
@@ -180,11 +179,11 @@ def folders_of(corpus: Corpus) -> list[Path]:
     return [Path(corpus)] if isinstance(corpus, str | os.PathLike) else [Path(folder) for folder in corpus]
 
 
-def labelled_recordings(corpus: Corpus, scheme: Scheme | None = None, labels: Path | None = None) -> list[Entry]:
+def labelled_recordings(corpus: Corpus, scheme: Scheme | None = None) -> list[Entry]:
     """From one folder or several. Any problem is an error; `chmm validate` lists them all."""
     entries = []
     for folder in folders_of(corpus):
-        found = survey(folder, scheme or Scheme(), labels)
+        found = survey(folder, scheme or Scheme())
         if found.problems:
             raise InputError(found.problems[0])
         tell_unused(found.unused)

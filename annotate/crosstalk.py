@@ -61,7 +61,8 @@ def same_mix(activities: Sequence[Activity]) -> bool:
     a, b = (moving_mean(activity.power, 21) / np.float32(activity.level) for activity in activities)
     loud = np.maximum(a, b) > 0.05
     gain = activities[0].level / activities[1].level
-    if not (loud.any() and 1 / _WIDEST_PANNING < gain < _WIDEST_PANNING):
+    steady = all(activity.level < 4 * activity.noise for activity in activities)  # any two hisses are alike
+    if steady or not (loud.any() and 1 / _WIDEST_PANNING < gain < _WIDEST_PANNING):
         return False
     differences = np.abs(np.log((a[loud] + 0.005) / (b[loud] + 0.005)))
     # A single short word from a second microphone must be enough to tell.

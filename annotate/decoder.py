@@ -14,6 +14,8 @@ from chmm.topology import STATES_PER_LABEL, replace_short
 
 # Internal labels. A label from a file cannot clash with them, since its outer white space is stripped.
 PRE_FILLER, PRE_FEEDBACK = " pre-filler", " pre-feedback"
+_BLOCK_FRAMES = 400_000  # bounds the memory for every state's posteriors
+_FORGOTTEN_FRAMES = 3000  # what lies further off has no bearing on a frame
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,11 +83,14 @@ class Decoder:
     def token_posteriors(self, evidence: Sequence[np.ndarray]) -> list[np.ndarray]:
         """For each channel, the probability (frames, tokens) of each token label."""
         membership = np.arange(self.single.states)[:, None] // STATES_PER_LABEL == self.tokens
-        return [
-            states @ membership.astype(np.float32)
-            for chain, tables in self._chains(evidence)
-            for states in forward_backward(chain, tables).posteriors
-        ]
+        results = [np.empty((len(table), len(self.tokens)), np.float32) for table in evidence]
+        for first in range(0, len(evidence[0]), _BLOCK_FRAMES):
+            before = min(first, _FORGOTTEN_FRAMES)
+            block = [table[first - before : first + _BLOCK_FRAMES + _FORGOTTEN_FRAMES] for table in evidence]
+            found = (x for chain, tables in self._chains(block) for x in forward_backward(chain, tables).posteriors)
+            for result, states in zip(results, found, strict=True):
+                result[first : first + _BLOCK_FRAMES] = states[before:][:_BLOCK_FRAMES] @ membership.astype(np.float32)
+        return results
 
     def stored(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         arrays = {"start": self.single.start, "transitions": self.single.matrix, "biases": self.biases}

@@ -71,7 +71,7 @@ def validate(corpus: Corpus, scheme: Scheme | None = None, *, all_checked: bool 
             for span in (span for spans in annotation.tiers.values() for span in spans):
                 counts[span.label] += 1
                 seconds[span.label] = seconds.get(span.label, 0) + span.duration
-    problems = [problem for part in (*surveys, *findings) for problem in part.problems]
+    problems = [p for found in surveys for p in found.problems] + [p for found in findings for p in found.problems]
     if len(classes := {SILENCE, SPEECH, *counts} - {UNSURE}) > MAX_LABELS:
         problems.append(f"the corpus has {len(classes)} labels, and the limit for training is {MAX_LABELS}")
     return Inventory(

@@ -33,6 +33,7 @@ class Scheme:
     channels: Sequence[int] = ()  # of A and B, counted from 1
     pair: Sequence[str] = ()  # how the names of A's and B's own audio files end
     suffix: str | None = None  # of the label files, where a folder has several kinds
+    label_folder: PathLike | None = None  # where the label files are, if not beside the audio
 
     def __post_init__(self) -> None:
         if wrong := [speaker for speaker in self.tiers.values() if speaker not in SPEAKERS]:
@@ -46,13 +47,14 @@ class Scheme:
 
     @classmethod
     def load(cls, path: PathLike) -> "Scheme":
-        """From a TOML file with these fields. A word list's file is looked for beside it."""
+        """From a TOML file with these fields. Paths in it count from its folder."""
         stored, known = read_toml(Path(path)), [field.name for field in fields(cls)]
         try:
             if unknown := [name for name in stored if name not in known]:
                 raise InputError(f"{unknown[0]!r} is not one of {', '.join(known)}")
             scheme = cls(**stored)
             beside = Path(path).parent / (scheme.words or "")
+            scheme = replace(scheme, label_folder=scheme.label_folder and Path(path).parent / scheme.label_folder)
         except (InputError, TypeError, AttributeError) as error:
             raise InputError(f"{path}: {error}") from error
         return replace(scheme, words=beside) if beside.is_file() else scheme

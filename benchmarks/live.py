@@ -24,7 +24,8 @@ _TIME_A_KEY = """() => new Promise((done) => {
     const facts = document.getElementById("facts"), before = facts.textContent, start = performance.now();
     document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter", bubbles: true }));
     const played = () => performance.getEntriesByName("play").at(-1).startTime >= start;
-    const poll = () => (facts.textContent !== before && played() ? done(performance.now() - start) : requestAnimationFrame(poll));
+    const ready = () => facts.textContent !== before && played();
+    const poll = () => (ready() ? done(performance.now() - start) : requestAnimationFrame(poll));
     requestAnimationFrame(poll);
 })"""
 
@@ -52,7 +53,7 @@ def _review(material: Material) -> None:
         }
 
     found = {name: thrice(getattr(hour.provenance, name)) for name in ("proposals", "near_misses")}
-    Annotation(thrice(dict(hour.tiers)), 10_800, replace(hour.provenance, **found)).save(path)  # type: ignore[arg-type]
+    Annotation(thrice(dict(hour.tiers)), 10_800, replace(hour.provenance, **found)).save(path)
     server, address = open_server([Entry(Source("x", material.audio(10_800)), path)], Scheme())
     threading.Thread(target=server.serve_forever, daemon=True).start()
     with sync_playwright() as playwright:

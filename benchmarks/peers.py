@@ -112,7 +112,7 @@ def _nnaudio() -> dict[str, Any]:
 def feature_jobs(samples: np.ndarray) -> dict[str, Jobs]:
     import torch
 
-    options = {"y": samples, "sr": 16_000, "hop_length": 160}
+    options: dict[str, Any] = {"y": samples, "sr": 16_000, "hop_length": 160}
     with_librosa = {
         "constant-Q": partial(librosa.cqt, fmin=60, n_bins=81, filter_scale=0.97, **options),
         "MFCC": partial(librosa.feature.mfcc, n_mfcc=13, n_fft=400, n_mels=26, **options),

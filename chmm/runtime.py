@@ -49,7 +49,8 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
     """A part of a kernel, which only kernels call."""
-    return numba.njit(function, **dict(_OPTIONS, forceinline=True, no_cpython_wrapper=True))
+    options: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True}
+    return numba.njit(function, **_OPTIONS, **options)
 
 
 @cache

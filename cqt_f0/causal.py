@@ -74,7 +74,7 @@ def _tables() -> tuple[np.ndarray, ...]:
 
 
 @kernel
-def _dot(weights: np.ndarray, values: np.ndarray) -> float:
+def _dot(weights: np.ndarray, values: np.ndarray) -> np.float32:
     total = np.float32(0)
     for index in range(len(weights)):
         total += weights[index] * values[index]

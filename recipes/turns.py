@@ -73,7 +73,7 @@ def two_party_talk(meeting: Meeting) -> Iterator[Conversation]:
     frames = int(max(words[-1].end for words in meeting.values()) * RATE)
     active = np.array([covered([Span(w.start, w.end, "") for w in words], frames) for words in meeting.values()])
     for a, b in combinations(range(len(active)), 2):
-        others = np.delete(active, [a, b], axis=0).any(axis=0)
+        others = np.delete(active, [a, b], axis=0).max(axis=0, initial=False)
         for start, stop, quiet in zip(
             *runs(61 * moving_mean(others.astype(np.float32), 61) < _THIRD_VOICE), strict=True
         ):

@@ -48,6 +48,7 @@ _SCHEME_OPTIONS = {
         "--pair", type=lambda text: text.split(","), metavar="A,B", help="How the names of per-speaker audio files end."
     ),
     "suffix": click.option("--suffix", metavar=".EXT", help="The kind of label file in a folder."),
+    "label_folder": click.option("--label-folder", type=PATH, help="Where the labels are, if not beside the audio."),
 }
 LABEL_FIELDS = ("tiers", "labels", "words")
 AUDIO_FIELDS = ("channels", "pair", "suffix")
@@ -55,7 +56,7 @@ AUDIO_FIELDS = ("channels", "pair", "suffix")
 
 def scheme(*fields: str) -> Callable[[Command], Command]:
     """Adds the options for these fields of a `Scheme`, or for all, and passes the command one `scheme`."""
-    fields = fields or (*LABEL_FIELDS, *AUDIO_FIELDS)
+    fields = fields or tuple(_SCHEME_OPTIONS)
 
     def decorate(command: Command) -> Command:
         @wraps(command)

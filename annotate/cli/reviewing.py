@@ -1,5 +1,6 @@
 """chmm review and chmm report"""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +30,7 @@ def review(audio: Path, labels: Path, partner: Path | None, port: int, browser: 
     if audio.is_dir() != labels.is_dir() or (audio.is_dir() and partner) or scheme.words:
         raise InputError("give an audio file and its label file, or two folders; review takes classes, not words")
     if audio.is_dir():
-        entries = labelled_recordings(audio, scheme, labels)
+        entries = labelled_recordings(audio, replace(scheme, label_folder=labels))
     else:
         entries = [Entry(Source(audio.stem, audio, partner, scheme.channels), labels)]
     click.echo("Reading the recording", err=True)
@@ -50,7 +51,7 @@ def review(audio: Path, labels: Path, partner: Path | None, port: int, browser: 
 @click.option("--reference", type=options.PATH, help="The true labels: adds scores, confusions and a curve.")
 @click.option("--audio", type=options.PATH, help="The recordings: adds each token's F0 and intensity.")
 @options.overwrite
-@options.scheme()
+@options.scheme(*options.LABEL_FIELDS, *options.AUDIO_FIELDS)
 def report(source: Path, out: Path, overwrite: bool, **inputs: Any) -> None:
     """Write rates, durations, timing and timelines for LABELS: a file or a folder."""
     from annotate.report import build, require_report_path

@@ -54,7 +54,8 @@ def render_json(annotation: Annotation, path: Path) -> bytes:
 
 
 def _span(stored: Any) -> Span:
-    start, end, label, confidence = map(stored.get, Span._fields) if isinstance(stored, dict) else (*stored, None)
+    values: Any = map(stored.get, Span._fields) if isinstance(stored, dict) else (*stored, None)
+    start, end, label, confidence = values
     if not isinstance(label, str):
         raise TypeError("a label must be text")
     return Span(float(start), float(end), label, None if confidence is None else float(confidence))

@@ -11,7 +11,7 @@ from cqt_f0.mel import WINDOW
 
 FRAMES_PER_STEP = 2
 _WINDOW_STEPS = 300
-_OVERLAP_STEPS = 50
+_OVERLAP_STEPS = 24
 
 
 class Encoder:
@@ -23,8 +23,6 @@ class Encoder:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 4
-        # Without this, processors that lack VNNI overflow in 8-bit products.
-        options.add_session_config_entry("session.x64quantprecision", "1")
         self.network, self.bands = network, bands.astype(np.float32)
         try:
             self._session = onnxruntime.InferenceSession(network, options, providers=["CPUExecutionProvider"])

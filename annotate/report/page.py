@@ -62,10 +62,10 @@ class Report:
         }
         if second_coder:
             tables["agreement"] = list(
-                comparisons.agreement_rows([(annotations[n], second_coder[n]) for n in annotations])
+                comparisons.agreement_rows([(annotations[n], second_coder[n]) for n in second_coder])
             )
         if references:
-            pairs = [(references[name], annotations[name]) for name in annotations]
+            pairs = [(references[name], annotations[name]) for name in references]
             tables["scores"] = [scoring.as_row(*item) for item in scoring.compare_all(references, annotations).items()]
             tables["confusion"] = list(comparisons.confusion_rows(pairs))
             tables["precision_recall"] = list(comparisons.curve_rows(pairs))

@@ -1,6 +1,7 @@
 """Gathers the files that a report is made of."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from annotate.collection import load_counterparts, load_labels
@@ -18,7 +19,7 @@ def _sources(names: Mapping[str, Annotation], labels: Path, audio: Path, scheme:
         raise InputError(f"{audio}: give the audio file for a label file, or the folder of recordings for a folder")
     if not labels.is_dir():
         return {name: Source(name, audio, None, scheme.channels) for name in names}
-    entries = labelled_recordings(audio, scheme, labels)
+    entries = labelled_recordings(audio, replace(scheme, label_folder=labels))
     return {key(entry.labels.relative_to(labels).with_suffix("").as_posix()): entry.source for entry in entries}
 
 
@@ -31,14 +32,14 @@ def build(
     audio: PathLike | None = None,
     scheme: Scheme | None = None,
 ) -> Report:
-    """For a label file or a folder of them. Files in the other folders pair with these by name."""
+    """For a label file or a folder of them. Files in the other folders pair with these by name, and may be fewer."""
     labels, scheme = Path(labels), scheme or Scheme()
     annotations = load_labels(labels, scheme)
     people = read_people(Path(speakers)) if speakers else {}
     if speakers and (unlisted := [name for name in annotations if not speakers_of(people, name)]):
         raise InputError(f"{speakers}: has no row for {len(unlisted)} of the recordings, such as {unlisted[0]}")
     second, references = (
-        load_counterparts(annotations, labels, Path(path), scheme) if path else None
+        load_counterparts(annotations, labels, Path(path), scheme, partly=True) if path else None
         for path in (second_coder, reference)
     )
     report = Report.of(annotations, people, second_coder=second, references=references)

@@ -79,7 +79,7 @@ class TurnCorpus:
         self.transcripts = [maptask.read_dialogue(path) for path in maptask.timed_units(folder)]
         self.is_maptask = bool(self.transcripts)
         sources = {} if self.is_maptask else {entry.labels: entry.source for entry in survey(folder, scheme).entries}
-        for path in () if self.is_maptask else label_files(folder, scheme).values():
+        for path in () if self.is_maptask else label_files(Path(scheme.label_folder or folder), scheme).values():
             try:
                 self.transcripts.append(read_transcript(path, scheme, sources.get(path)))
             except NotLabelsError as error:

@@ -66,4 +66,4 @@ def read_dialogue(giver: Path) -> Transcript:
     (a, a_end), (b, b_end) = _speaker(giver), _speaker(giver.with_name(f"{name}.f.timed-units.xml"))
     audio = next(giver.parents[1].glob(f"signals/**/{name}.mix.wav"), None)
     layers = {layer: (a[layer], b[layer]) for layer in a if layer in b}
-    return Transcript(name, int(max(a_end, b_end) / 0.05), layers, audio and Source(name, audio))
+    return Transcript(name, int(max(a_end, b_end) / 0.05), layers, Source(name, audio) if audio else None)

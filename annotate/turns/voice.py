@@ -1,6 +1,6 @@
 """Causal voice activity: a small LSTM on both channels' levels, which tells a voice from its leak."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -65,7 +65,7 @@ class Cues:
         self._spectra = [causal.Spectra(rate) for rate in rates]
         self._memory = np.array([[1e3] * _GROUPS + [-120.0]] * 2)
 
-    def push(self, channels: Sequence[np.ndarray]) -> tuple[Inputs, np.ndarray]:
+    def push(self, channels: Iterable[np.ndarray]) -> tuple[Inputs, np.ndarray]:
         """The network's inputs, and the acoustic descriptors (2, frames, 9)."""
         power = np.array([spectra.push(samples) for spectra, samples in zip(self._spectra, channels, strict=True)])
         bands, rows = (
@@ -88,7 +88,7 @@ class Listener:
     def __init__(self, rates: Sequence[int]) -> None:
         self._cues, self._state = Cues(rates), _network().start()
 
-    def push(self, channels: Sequence[np.ndarray]) -> Conversation:
+    def push(self, channels: Iterable[np.ndarray]) -> Conversation:
         inputs, rows = self._cues.push(channels)
         a, b = _network().run(inputs, self._state)[..., 0] > 0.5
         return Conversation(Dyad(a, b, RATE), {ACOUSTIC: Dyad(rows[0], rows[1], RATE)})

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -65,5 +66,5 @@ class FrameStream:
 
     def push(self, frames: Conversation) -> Dyad:
         inputs = self._encoder.encode(frames)
-        a, b = sum(network.run(inputs, state) for network, state in self._members) / np.float32(len(self._members))
-        return Dyad(a, b, RATE)
+        mean = reduce(np.add, (network.run(inputs, state) for network, state in self._members)) / len(self._members)
+        return Dyad(mean[0], mean[1], RATE)

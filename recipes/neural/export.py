@@ -45,8 +45,15 @@ def to_scorer(network: Network) -> NetworkScorer:
         torch.onnx.export(network, (torch.zeros(1, 600, BANDS + 1),), full, dynamo=False, opset_version=20, **shapes)  # type: ignore[arg-type]
         # The first layer is cheap, and 8 bits would be coarse for the log-mels.
         options = {"DefaultTensorType": onnx.TensorProto.FLOAT}
+        # Weights keep to 7 bits, or processors without VNNI would overflow in their fastest products.
         quantize_dynamic(
-            full, small, ["MatMul"], per_channel=True, nodes_to_exclude=["/first/MatMul"], extra_options=options
+            full,
+            small,
+            ["MatMul"],
+            per_channel=True,
+            reduce_range=True,
+            nodes_to_exclude=["/first/MatMul"],
+            extra_options=options,
         )
         encoder = Encoder(small.read_bytes(), mel_bands())
     head = np.zeros((encoder.width + 1, len(LABELS)), np.float32)

@@ -82,6 +82,16 @@ def test_a_lower_threshold_only_adds_tokens(detector, session_wav):
     assert loose == usual | {span for spans in found[1].provenance.near_misses.values() for span in spans}
 
 
+def test_long_recordings_go_in_blocks_with_the_same_result(detector, session_wav, monkeypatch):
+    whole = detector.annotate(session_wav)
+    monkeypatch.setattr("annotate.decoder._BLOCK_FRAMES", 170)
+    monkeypatch.setattr("annotate.decoder._FORGOTTEN_FRAMES", 400)
+    for speaker, spans in detector.annotate(session_wav).tiers.items():
+        assert [span.confidence for span in spans] == pytest.approx(
+            [s.confidence for s in whole.tiers[speaker]], abs=1e-3
+        )
+
+
 BAD_AUDIO = {
     "no such file": lambda path: None,
     "is empty": lambda path: path.write_bytes(b""),

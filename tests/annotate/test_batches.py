@@ -114,6 +114,13 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(many, toy_corpus,
     assert remote.rows() == annotate.crossval(toy_corpus, settings, folds=2).rows()
 
 
+def test_labels_may_be_in_a_folder_of_their_own(toy_corpus, tmp_path):
+    shutil.copy(toy_corpus / "talk3.TextGrid", tmp_path)
+    assert (
+        annotate.train(toy_corpus, Classic(), scheme=Scheme(label_folder=tmp_path)).training["data"]["recordings"] == 1
+    )
+
+
 def test_validate_lists_the_corpus(chmm, toy_corpus):
     result = chmm("validate", toy_corpus)
     assert (result.exit_code, result.stdout.splitlines()[-1]) == (0, "6 usable recordings, 2.0 minutes, 0 problems")

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -85,7 +86,7 @@ def announced(seed, turns=40):
     rng = np.random.default_rng(seed)
     speakers, active = rng.integers(2, size=turns + 1), np.zeros((2, turns, 40), bool)
     words, level = np.full(active.shape, "", object), rng.normal(0, 0.1, active.shape)
-    for turn, (now, coming) in enumerate(zip(speakers, speakers[1:], strict=False)):
+    for turn, (now, coming) in enumerate(pairwise(speakers)):
         active[now, turn, :26], words[now, turn, 23] = True, "and" if now == coming else "you"
         level[coming, turn, 20:26] += 1
     features = {"words": words, "level": level, "noise": rng.normal(size=active.shape)}
@@ -116,7 +117,7 @@ def test_frames_may_come_in_any_groups_and_speakers_may_swap(cuts):
     encoding, model = untrained(QUICK)
     predictor, conversation = Predictor(encoding, [model.export()]), announced(2, 5)
     stream, edges, whole = predictor.stream(), [0, *sorted(cuts), 200], predictor.predict(conversation)
-    parts = [stream.push(conversation[start:stop]).a for start, stop in zip(edges, edges[1:], strict=False)]
+    parts = [stream.push(conversation[start:stop]).a for start, stop in pairwise(edges)]
     assert np.array_equal(np.concatenate(parts), whole.a)
     swapped = Conversation(conversation.activity.swap(), {k: x.swap() for k, x in conversation.features.items()})
     assert np.allclose(predictor.predict(swapped).b, whole.a, atol=1e-6)
