@@ -14,12 +14,11 @@ _CASES = (
     (3, 1, False, 1, 50_000),
     (3, 1, False, 3000, 30),
     (18, 4, True, 1000, 30),
-    (48, 8, False, 1, 6000),
-    (200, 1, False, 1, 6000),
-    (200, 1, False, 1000, 10),
-    (198, 32, True, 1, 1500),
+    (48, 8, False, 1, 3000),
+    (200, 1, False, 1, 2000),
+    (198, 32, True, 4, 100),
 )
-_SLOW = 0.8  # seconds, past which a peer gets no third run
+_SLOW = 0.4  # seconds, past which a peer gets no more runs than it needs
 
 
 def our_jobs(model: chmm.GMMHMM, batch: np.ndarray) -> peers.Jobs:
@@ -39,7 +38,11 @@ def run(material: Material) -> None:
         theirs = {name: prepare(model, batch) for name, prepare in peers.HMM_PEERS.items()}
         cells = [
             against_fastest(
-                best_time(job), {name: best_time(jobs[kind], budget=_SLOW) for name, jobs in theirs.items()}
+                best_time(job),
+                {
+                    name: best_time(jobs[kind], budget=_SLOW, compiles=name == "dynamax")
+                    for name, jobs in theirs.items()
+                },
             )
             for kind, job in our_jobs(model, batch).items()
         ]

@@ -26,7 +26,9 @@ def run(material: Material) -> None:
         row(
             title,
             duration(ours),
-            against(ours, {n: best_time(p(hmm, batch)[kind]) for n, p in peers.HMM_PEERS.items()}),
+            against(
+                ours, {n: best_time(p(hmm, batch)[kind], compiles=n == "dynamax") for n, p in peers.HMM_PEERS.items()}
+            ),
         )
     ours, SECONDS["joint"] = (
         best_time(lambda: coupled.decode(features)),

@@ -24,10 +24,10 @@ class Usage(NamedTuple):
         return f"{duration(self.seconds)}, {self.megabytes:.0f} MB"
 
 
-def best_time(job: Callable[[], object], *, repeats: int = 7, budget: float = 1.5) -> float:
-    """The fastest of a few runs. Slow jobs get fewer, but at least two, since the first may compile."""
+def best_time(job: Callable[[], object], *, repeats: int = 7, budget: float = 1.5, compiles: bool = True) -> float:
+    """The fastest of a few runs. Slow jobs get fewer, but at least two if the first `compiles`."""
     times: list[float] = []
-    while len(times) < 2 or (len(times) < repeats and sum(times[1:]) + times[-1] < budget):
+    while len(times) <= compiles or (len(times) < repeats and sum(times[compiles:]) + times[-1] < budget):
         start = time.perf_counter()
         job()
         times.append(time.perf_counter() - start)

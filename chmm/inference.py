@@ -125,9 +125,10 @@ def forward_backward(transitions: Transitions, evidence: Evidence, lengths: Leng
     def run(batches: list[np.ndarray]) -> np.ndarray:
         table, scratch = workspace = stretches.workspace(stretches.lengths.max(initial=0))
         shares, counts = lane_table(table.shape[1]), np.zeros(len(edges.sources))
+        joints, lane_counts = lane_table(3, table.shape[1]), lane_table(len(counts))
         for batch in batches:
             stretches.sweep(edges, False, joins, batch, workspace)
-            joints, lane_counts = lane_table(3, table.shape[1]), lane_table(len(counts))
+            joints[:] = lane_counts[:] = 0
             where = stretches.firsts[batch], stretches.lengths[batch]
             trellis.smooth(
                 edges, table, *where, last_posteriors[batch], joints, shares, scratch, *marginals, lane_counts

@@ -76,23 +76,15 @@ class Stretches:
         return [batches[thread::threads] for thread in range(threads)]
 
     def sweep(
-        self, edges: Edges, maximise: bool, joins: Joins, batch: np.ndarray, workspace: tuple[np.ndarray, np.ndarray]
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Run one batch from its entries, filling the workspace's trellis. Returns its exits and gains."""
-        table, scratch = workspace
-        table[0, :, : len(batch)] = joins.entries[batch].T
-        exits, gains = np.empty((len(batch), table.shape[1]), np.float32), np.zeros(len(batch))
-        firsts, lengths = self.firsts[batch], self.lengths[batch]
-        trellis.sweep(edges, self.a, self.b, firsts, lengths, self.direction, maximise, table, scratch, exits, gains)
-        return exits, gains
+        self, edges: Edges, maximise: bool, joins: Joins, chosen: np.ndarray, workspace: tuple[np.ndarray, np.ndarray]
+    ) -> None:
+        """Run these stretches from their entries. The workspace's trellis is left with the last batch of them."""
+        where = self.a, self.b, self.firsts, self.lengths, self.direction
+        trellis.sweep(edges, maximise, *where, chosen, *joins, *workspace)
 
     def _run(self, edges: Edges, maximise: bool, joins: Joins, chosen: np.ndarray) -> None:
-        def run(batches: list[np.ndarray]) -> None:
-            workspace = self.workspace(1)
-            for batch in batches:
-                joins.exits[batch], joins.gains[batch] = self.sweep(edges, maximise, joins, batch, workspace)
-
-        parallel_map(run, self.share_out(chosen, edges))
+        shares = [np.concatenate(batches) for batches in self.share_out(chosen, edges) if batches]
+        parallel_map(lambda share: self.sweep(edges, maximise, joins, share, self.workspace(1)), shares)
 
     def solve(self, edges: Edges, *, maximise: bool) -> Joins:
         """The scores at every join, as one pass through each sequence in order would find them."""

@@ -82,60 +82,74 @@ def arrive(edges: Edges, scores: np.ndarray, scratch: np.ndarray, arrived: np.nd
                 arrived[first + lane, state] = now[state, lane]
 
 
+@inlined
+def _advance(
+    edges: Edges, maximise: bool, a_states: int, b_states: int, scratch: np.ndarray, before: np.ndarray, now: np.ndarray
+) -> None:
+    """One frame. `scratch` holds both speakers' evidence, and gets the shift in the row after them."""
+    states, chances = a_states * b_states, scratch[a_states + b_states + 1 :]
+    shift = splat(IMPOSSIBLE)
+    linear = not maximise and _to_chances(edges, before, chances)
+    for i in range(a_states):
+        for j in range(b_states):
+            state = i * b_states + j
+            if maximise:
+                arrival = _best_arrival(edges, before, state)
+            else:
+                total = _summed_chances(edges, chances, state) if linear else splat(0)
+                arrival = log(total) if linear and _is_safe(total) else _total_arrival(edges, before, state)
+            score = maximum(load(scratch, i) + load(scratch, a_states + j) + arrival, IMPOSSIBLE)
+            store(now, state, score)
+            shift = maximum(score, shift)
+    for state in range(states):
+        store(now, state, load(now, state) - shift)
+    store(now, states, IMPOSSIBLE)
+    store(scratch, a_states + b_states, shift)
+
+
 @kernel
 def sweep(
     edges: Edges,
+    maximise: bool,
     a: np.ndarray,
     b: np.ndarray,
     firsts: np.ndarray,
     lengths: np.ndarray,
     direction: int,
-    maximise: bool,
-    trellis: np.ndarray,
-    scratch: np.ndarray,
+    chosen: np.ndarray,
+    entries: np.ndarray,
     exits: np.ndarray,
     gains: np.ndarray,
+    trellis: np.ndarray,
+    scratch: np.ndarray,
 ) -> None:
-    """Carry row 0 of `trellis` through each stretch: Viterbi's recursion if `maximise`, else the forward one.
+    """Carry the `chosen` stretches' `entries` through them: Viterbi's recursion if `maximise`, else the forward one.
 
     The trellis is used as a ring, so two rows are enough where only the results are wanted: each stretch's last
     scores in `exits` (stretches, states + 1), and the sum of its shifts in `gains` (stretches,).
     """
-    a_states, b_states = a.shape[1], b.shape[1]
-    states = a_states * b_states
-    shift_row = a_states + b_states
-    chances = scratch[shift_row + 1 :]
-    for step in range(max(lengths)):
-        before, now = trellis[step % len(trellis)], trellis[(step + 1) % len(trellis)]
-        for lane in range(len(firsts)):
-            frame = firsts[lane] + direction * min(step, lengths[lane] - 1)
-            for i in range(a_states):
-                scratch[i, lane] = a[frame, i]
-            for j in range(b_states):
-                scratch[a_states + j, lane] = b[frame, j]
-        shift = splat(IMPOSSIBLE)
-        linear = not maximise and _to_chances(edges, before, chances)
-        for i in range(a_states):
-            for j in range(b_states):
-                state = i * b_states + j
-                if maximise:
-                    arrival = _best_arrival(edges, before, state)
-                else:
-                    total = _summed_chances(edges, chances, state) if linear else splat(0)
-                    arrival = log(total) if linear and _is_safe(total) else _total_arrival(edges, before, state)
-                score = maximum(load(scratch, i) + load(scratch, a_states + j) + arrival, IMPOSSIBLE)
-                store(now, state, score)
-                shift = maximum(score, shift)
-        for state in range(states):
-            store(now, state, load(now, state) - shift)
-        store(now, states, IMPOSSIBLE)
-        store(scratch, shift_row, shift)
-        for lane in range(len(firsts)):
-            if step < lengths[lane]:
-                gains[lane] += scratch[shift_row, lane]
-            if step == lengths[lane] - 1:
-                for state in range(states + 1):
-                    exits[lane, state] = now[state, lane]
+    a_states, b_states, rows = a.shape[1], b.shape[1], trellis.shape[1]
+    for first in range(0, len(chosen), LANES):
+        batch, steps = chosen[first : first + LANES], 0
+        for lane, stretch in enumerate(batch):
+            steps, gains[stretch] = max(steps, lengths[stretch]), 0
+            for state in range(rows):
+                trellis[0, state, lane] = entries[stretch, state]
+        for step in range(steps):
+            for lane, stretch in enumerate(batch):
+                frame = firsts[stretch] + direction * min(step, lengths[stretch] - 1)
+                for i in range(a_states):
+                    scratch[i, lane] = a[frame, i]
+                for j in range(b_states):
+                    scratch[a_states + j, lane] = b[frame, j]
+            now = trellis[(step + 1) % len(trellis)]
+            _advance(edges, maximise, a_states, b_states, scratch, trellis[step % len(trellis)], now)
+            for lane, stretch in enumerate(batch):
+                if step < lengths[stretch]:
+                    gains[stretch] += scratch[a_states + b_states, lane]
+                if step == lengths[stretch] - 1:
+                    for state in range(rows):
+                        exits[stretch, state] = now[state, lane]
 
 
 @kernel
