@@ -14,7 +14,7 @@ from chmm.topology import STATES_PER_LABEL, replace_short
 
 # Internal labels. A label from a file cannot clash with them, since its outer white space is stripped.
 PRE_FILLER, PRE_FEEDBACK = " pre-filler", " pre-feedback"
-_BLOCK_FRAMES = 400_000  # bounds the memory for every state's posteriors
+_BLOCK_FRAMES = 200_000  # bounds the memory for every state's posteriors
 _FORGOTTEN_FRAMES = 3000  # what lies further off has no bearing on a frame
 
 
@@ -28,6 +28,9 @@ class Decoder:
     shortest_token: int  # frames
     scale: float  # evidence counts this much: neighbouring frames are far from independent
     biases: np.ndarray  # (labels,), added to each frame's scaled evidence: the calibrated log priors
+    coupled_posteriors: bool = (
+        True  # they take most of the time, and can be done without where tokens come from the path
+    )
 
     def __post_init__(self) -> None:
         if self.labels[:2] != (SILENCE, SPEECH) or not all(isinstance(label, str) for label in self.labels):
@@ -52,8 +55,10 @@ class Decoder:
         log_likelihoods += np.repeat(self.biases, STATES_PER_LABEL).astype(np.float32)
         return log_likelihoods
 
-    def _chains(self, evidence: Sequence[np.ndarray]) -> list[tuple[Transitions, Sequence[np.ndarray]]]:
-        if self.joint and len(evidence) == 2:
+    def _chains(
+        self, evidence: Sequence[np.ndarray], *, coupled: bool = True
+    ) -> list[tuple[Transitions, Sequence[np.ndarray]]]:
+        if coupled and self.joint and len(evidence) == 2:
             return [(self.joint, evidence)]
         return [(self.single, [table]) for table in evidence]
 
@@ -87,7 +92,8 @@ class Decoder:
         for first in range(0, len(evidence[0]), _BLOCK_FRAMES):
             before = min(first, _FORGOTTEN_FRAMES)
             block = [table[first - before : first + _BLOCK_FRAMES + _FORGOTTEN_FRAMES] for table in evidence]
-            found = (x for chain, tables in self._chains(block) for x in forward_backward(chain, tables).posteriors)
+            chains = self._chains(block, coupled=self.coupled_posteriors)
+            found = (x for chain, tables in chains for x in forward_backward(chain, tables).posteriors)
             for result, states in zip(results, found, strict=True):
                 result[first : first + _BLOCK_FRAMES] = states[before:][:_BLOCK_FRAMES] @ membership.astype(np.float32)
         return results
@@ -96,7 +102,9 @@ class Decoder:
         arrays = {"start": self.single.start, "transitions": self.single.matrix, "biases": self.biases}
         if self.joint_matrix is not None:
             arrays["joint_transitions"] = self.joint_matrix
-        return {"labels": self.labels, "shortest_token": self.shortest_token, "scale": self.scale}, arrays
+        return {
+            name: getattr(self, name) for name in ("labels", "shortest_token", "scale", "coupled_posteriors")
+        }, arrays
 
     @classmethod
     def restore(cls, header: dict[str, Any], arrays: dict[str, np.ndarray]) -> "Decoder":
@@ -107,6 +115,7 @@ class Decoder:
             int(header["shortest_token"]),
             float(header["scale"]),
             arrays["biases"],
+            bool(header["coupled_posteriors"]),
         )
         _ = decoder.joint  # built now, so that a damaged matrix is found on loading
         return decoder

@@ -5,6 +5,7 @@ side by side, and LLVM lowers it to whatever the processor has (AVX-512, AVX2, N
 edits to this file: delete `__pycache__` after one.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -163,7 +164,7 @@ def log(x: Vector) -> Vector:
 
 def lane_table(*shape: int) -> np.ndarray:
     """Zeros of shape (*shape, LANES), placed so that no row straddles two cache lines."""
-    size = int(np.prod(shape)) * LANES
+    size = math.prod(shape) * LANES
     memory = np.zeros(size + LANES, np.float32)
     skip = -(memory.ctypes.data // memory.itemsize) % LANES
     return memory[skip : skip + size].reshape(*shape, LANES)

@@ -19,6 +19,7 @@ from chmm.transitions import Edges
 from chmm.trellis import IMPOSSIBLE
 
 STRETCH_FRAMES = 384
+_SHORTEST_STRETCH = 32
 _RUN_UP_FRAMES = 96
 _PARALLEL_ROUNDS = 6
 _EDGE_STEPS_PER_THREAD = 2_000_000  # less work than this is done before a thread could start
@@ -43,7 +44,9 @@ class Stretches:
 
     @classmethod
     def cut(cls, a: np.ndarray, b: np.ndarray, sequence_lengths: np.ndarray) -> "Stretches":
-        pieces = -(-sequence_lengths // STRETCH_FRAMES)
+        # Little evidence is cut finer, so that it still fills the lanes.
+        size = min(max(-(-len(a) // LANES), _SHORTEST_STRETCH), STRETCH_FRAMES)
+        pieces = -(-sequence_lengths // size)
         sequence = np.repeat(np.arange(len(pieces)), pieces)
         piece = np.arange(len(sequence)) - (np.cumsum(pieces) - pieces)[sequence]
         origins = np.cumsum(sequence_lengths) - sequence_lengths

@@ -78,6 +78,8 @@ def fit(examples: Sequence[Example], settings: Classic) -> Detector:
     single = fit_single_chain(labels, recordings, np.array([model.stays for model in models]))
     joint_matrix = fit_joint_matrix(single, recordings, tables, settings.coupling)
     shortest = round(settings.shortest_token * FRAME_RATE)
-    decoder = Decoder(tuple(labels), single, joint_matrix, shortest, _EVIDENCE_SCALE, np.zeros(len(labels)))
+    decoder = Decoder(
+        tuple(labels), single, joint_matrix, shortest, _EVIDENCE_SCALE, np.zeros(len(labels)), coupled_posteriors=False
+    )
     decoder = calibrate_priors(decoder, recordings, tables)
     return Detector(scorer, decoder, fit_confidence(decoder, zip(examples, tables, strict=True)), None, {})

@@ -11,7 +11,7 @@ from cqt_f0.mel import WINDOW
 
 FRAMES_PER_STEP = 2
 _WINDOW_STEPS = 300
-_OVERLAP_STEPS = 24
+_OVERLAP_STEPS = 16
 
 
 class Encoder:

@@ -7,7 +7,7 @@ import numpy as np
 
 from annotate.calibration import fit_confidence
 from annotate.decoder import Decoder
-from annotate.decoder_training import add_pre_labels, calibrate_priors, fit_joint_matrix, fit_single_chain, label_stays
+from annotate.decoder_training import add_pre_labels, fit_joint_matrix, fit_single_chain, label_stays
 from annotate.detector import Detector
 from annotate.examples import Example
 from annotate.neural.scorer import NetworkScorer
@@ -19,8 +19,9 @@ THRESHOLD = 0.4  # F is highest where the threshold is about half of it
 
 
 def assemble(
-    scorer: NetworkScorer, held_out: Sequence[Example], *, coupling: Coupling = "viterbi", pre_labels: bool = True
+    scorer: NetworkScorer, held_out: Sequence[Example], *, coupling: Coupling = "viterbi", pre_labels: bool = False
 ) -> Detector:
+    """Pre-labels add nothing to the network, and would more than double the joint states."""
     labels = scorer.outputs
     recordings = [example.tracks(labels) for example in held_out]
     if pre_labels:
@@ -30,5 +31,4 @@ def assemble(
     single = fit_single_chain(labels, recordings, label_stays(recordings, len(labels)))
     joint = fit_joint_matrix(single, recordings, tables, coupling)
     decoder = Decoder(tuple(labels), single, joint, SHORTEST_TOKEN, EVIDENCE_SCALE, np.zeros(len(labels)))
-    decoder = calibrate_priors(decoder, recordings, tables)
     return Detector(scorer, decoder, fit_confidence(decoder, zip(held_out, tables, strict=True)), THRESHOLD, {})

@@ -12,12 +12,14 @@ from sklearn.preprocessing import StandardScaler
 import cqt_f0
 from annotate import Annotation, Detector
 from annotate.classic import scorer as classic
-from annotate.examples import Example, load_examples, mask_spans
+from annotate.corpus import Source
+from annotate.examples import Example, load_example, load_examples, mask_spans, read_references
 from annotate.labels import FRAME_RATE, SPEAKERS
 from annotate.neural.encoder import FRAMES_PER_STEP
 from annotate.neural.scorer import Embedding, NetworkScorer
 from annotate.recording import Recording
 from annotate.scoring import Scores, compare, pool
+from chmm.runtime import parallel_map
 from chmm.topology import STATES_PER_LABEL, UNKNOWN
 from recipes import classic as classic_recipe
 from recipes.neural.assemble import assemble
@@ -26,6 +28,7 @@ from recipes.neural.network import HEAD_WIDTH
 from recipes.tables import f_scores, print_header, print_row
 from recipes.workspace import Workspace
 
+_EVERY = 3  # of the training recordings, for the new heads
 _KEYS = {
     "parliament": ("filler event", "filler frame"),
     "dialogues": ("feedback event", "feedback frame", "speech frame"),
@@ -111,7 +114,11 @@ def report(workspace: Workspace) -> None:
     for name, detector in decoders.items():
         print_row(name, *measure(lambda example: plain(example).score(detector)))  # noqa: B023
 
-    train, width = load(classic_recipe.corpus(workspace)), scorer.encoder.width
+    def example_for_heads(pair: tuple[Source, Annotation]) -> Example:
+        return load_example(*pair, partial(_with_f0, scorer))
+
+    references = read_references(classic_recipe.corpus(workspace), None, all_checked=False)
+    train, width = parallel_map(example_for_heads, references[::_EVERY]), scorer.encoder.width
     heads = {
         "New head": np.r_[:HEAD_WIDTH],
         "New head with F0 cepstra": np.r_[:HEAD_WIDTH, width : width + cqt_f0.F0_COLUMNS.stop],
