@@ -77,10 +77,7 @@ def viterbi(transitions: Transitions, evidence: Evidence, lengths: Lengths = Non
     _require_possible(_total(transitions, stretches, joins))
     path = np.empty(len(stretches.a), np.int32)
     workspace = stretches.workspace(stretches.lengths.max(initial=0))
-    for first in reversed(range(0, len(stretches), LANES)):
-        batch = np.arange(first, min(first + LANES, len(stretches)))
-        stretches.sweep(edges, True, joins, batch, workspace)
-        trellis.backtrace(edges, workspace[0], stretches.firsts[batch], stretches.lengths[batch], closes[batch], path)
+    trellis.trace(edges, stretches.where, tuple(joins), workspace, np.arange(len(stretches)), closes, path)
     return [path] if chains == 1 else list(np.divmod(path, stretches.b.shape[1]))
 
 
@@ -92,10 +89,10 @@ def forward_filter(transitions: Transitions, evidence: Evidence, lengths: Length
     _require_possible(joins.gains.sum())
     marginals = [np.empty_like(stretches.a), np.empty_like(stretches.b)]
 
-    def run(batches: list[np.ndarray]) -> None:
+    def run(chosen: np.ndarray) -> None:
         table, scratch = workspace = stretches.workspace(stretches.lengths.max(initial=0))
         joint = lane_table(transitions.states)
-        for batch in batches:
+        for batch in (chosen[first : first + LANES] for first in range(0, len(chosen), LANES)):
             stretches.sweep(edges, False, joins, batch, workspace)
             trellis.marginalise(table, stretches.firsts[batch], stretches.lengths[batch], joint, scratch, *marginals)
 
@@ -122,18 +119,14 @@ def forward_backward(transitions: Transitions, evidence: Evidence, lengths: Leng
     last_posteriors /= last_posteriors.sum(axis=1, keepdims=True)
     marginals = [np.empty_like(stretches.a), np.empty_like(stretches.b)]
 
-    def run(batches: list[np.ndarray]) -> np.ndarray:
-        table, scratch = workspace = stretches.workspace(stretches.lengths.max(initial=0))
-        shares, counts = lane_table(table.shape[1]), np.zeros(len(edges.sources))
-        joints, lane_counts = lane_table(3, table.shape[1]), lane_table(len(counts))
-        for batch in batches:
-            stretches.sweep(edges, False, joins, batch, workspace)
-            joints[:] = lane_counts[:] = 0
-            where = stretches.firsts[batch], stretches.lengths[batch]
-            trellis.smooth(
-                edges, table, *where, last_posteriors[batch], joints, shares, scratch, *marginals, lane_counts
-            )
-            counts += lane_counts.sum(axis=1)
+    def run(chosen: np.ndarray) -> np.ndarray:
+        workspace, rows = stretches.workspace(stretches.lengths.max(initial=0)), transitions.states + 1
+        tables, counts = (
+            (lane_table(3, rows), lane_table(rows), lane_table(len(edges.sources))),
+            np.zeros(len(edges.sources)),
+        )
+        ends = stretches.firsts[chosen], stretches.lengths[chosen], last_posteriors[chosen]
+        trellis.smooth(edges, stretches.where, tuple(joins), workspace, chosen, ends, tables, (*marginals, counts))
         return counts
 
     counts = edges.to_matrix(np.sum(parallel_map(run, stretches.share_out(np.arange(len(stretches)), edges)), axis=0))

@@ -94,8 +94,9 @@ def _accumulate(
 
 def variance_floor(x: np.ndarray, *, share: float = 1e-3) -> np.ndarray:
     """The least variance (D,) to allow in a model of these frames: a `share` of their own, and never zero."""
-    first = x[0].astype(float)
-    spread = (x[:: 1 + len(x) // _BLOCK_FRAMES] - first).var(axis=0)
+    sample = _finite(x[:: 1 + len(x) // _BLOCK_FRAMES])
+    first = sample[0].astype(float)
+    spread = (sample - first).var(axis=0)
     return np.where(spread > 0, share * spread, _CONSTANT_FEATURE_FLOOR * np.maximum(first**2, 1))
 
 
@@ -123,13 +124,11 @@ class GaussianMixtures:
         vars(self).update(weights=weights, means=means, variances=variances, _packed=_Packed(centre, *tables))
 
     def frames(self, x: ArrayLike) -> np.ndarray:
-        """`x` as the kernels take it, checked to be finite and of shape (frames, D)."""
+        """`x` as the kernels take it, checked to be of shape (frames, D)."""
         x = np.asarray(x)
         x = np.require(x, np.float32 if x.dtype == np.float32 else float, ["C", "W"])
         if x.ndim != 2 or x.shape[1] != self.means.shape[2]:
             raise ValueError(f"frames must have shape (frames, {self.means.shape[2]}), not {x.shape}")
-        if not np.isfinite(x).all():
-            raise ValueError("frames must be finite")
         return x
 
     def _scratch(self) -> tuple[np.ndarray, np.ndarray]:
@@ -141,7 +140,7 @@ class GaussianMixtures:
         frames = self.frames(x)
         scores = np.empty((len(frames), len(self.means)), np.float32)
         parallel_map(
-            lambda block: _score(self._packed, frames[block], *self._scratch(), scores[block]), _blocks(frames)
+            lambda block: _score(self._packed, _finite(frames[block]), *self._scratch(), scores[block]), _blocks(frames)
         )
         return scores
 
@@ -154,7 +153,7 @@ class GaussianMixtures:
 
         def accumulate(block: slice) -> np.ndarray:
             sums = lane_table(states, components, 1 + 2 * dimensions)
-            _accumulate(self._packed, frames[block], shares[block], *self._scratch(), sums)
+            _accumulate(self._packed, _finite(frames[block]), shares[block], *self._scratch(), sums)
             return sums.sum(axis=-1, dtype=float)
 
         occupancy, first, second = np.split(
@@ -172,6 +171,12 @@ class GaussianMixtures:
         thresholds = np.cumsum(self.weights[:, :-1], axis=1)[states]
         components = (rng.random((len(states), 1)) >= thresholds).sum(axis=1)
         return rng.normal(self.means[states, components], np.sqrt(self.variances[states, components]))
+
+
+def _finite(frames: np.ndarray) -> np.ndarray:
+    if not np.isfinite(frames).all():
+        raise ValueError("frames must be finite")
+    return frames
 
 
 def _blocks(frames: np.ndarray) -> list[slice]:

@@ -22,7 +22,8 @@ STRETCH_FRAMES = 384
 _SHORTEST_STRETCH = 32
 _RUN_UP_FRAMES = 96
 _PARALLEL_ROUNDS = 6
-_EDGE_STEPS_PER_THREAD = 2_000_000  # less work than this is done before a thread could start
+_STEP_OVERHEAD = 200  # what a step costs besides its edges, in edges
+_EDGE_STEPS_PER_THREAD = 400_000  # less work than this is done before a thread could start
 
 
 class Joins(NamedTuple):
@@ -70,23 +71,26 @@ class Stretches:
         rows = a_states * b_states + 1
         return lane_table(steps + 1, rows), lane_table(a_states + b_states + 1 + rows)
 
-    def share_out(self, chosen: np.ndarray, edges: Edges) -> list[list[np.ndarray]]:
-        """Batches of stretches of like length, in one list for each thread."""
+    @property
+    def where(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, int]:
+        return self.a, self.b, self.firsts, self.lengths, self.direction
+
+    def share_out(self, chosen: np.ndarray, edges: Edges) -> list[np.ndarray]:
+        """Whole batches of stretches of like length, end to end, for each thread."""
         chosen = chosen[np.argsort(-self.lengths[chosen], kind="stable")]
-        batches = [chosen[first : first + LANES] for first in range(0, len(chosen), LANES)]
-        work = int(self.lengths[chosen[::LANES]].sum()) * len(edges.sources)
-        threads = max(1, min(CORES, len(batches), work // _EDGE_STEPS_PER_THREAD))
-        return [batches[thread::threads] for thread in range(threads)]
+        steps = self.lengths[chosen[::LANES]]
+        work = int(steps.sum()) * (len(edges.sources) + _STEP_OVERHEAD)
+        threads = max(1, min(CORES, len(steps), work // _EDGE_STEPS_PER_THREAD))
+        return [chosen[np.arange(len(chosen)) // LANES % threads == thread] for thread in range(threads)]
 
     def sweep(
         self, edges: Edges, maximise: bool, joins: Joins, chosen: np.ndarray, workspace: tuple[np.ndarray, np.ndarray]
     ) -> None:
         """Run these stretches from their entries. The workspace's trellis is left with the last batch of them."""
-        where = self.a, self.b, self.firsts, self.lengths, self.direction
-        trellis.sweep(edges, maximise, *where, chosen, *joins, *workspace)
+        trellis.sweep(edges, maximise, *self.where, chosen, *joins, *workspace)
 
     def _run(self, edges: Edges, maximise: bool, joins: Joins, chosen: np.ndarray) -> None:
-        shares = [np.concatenate(batches) for batches in self.share_out(chosen, edges) if batches]
+        shares = self.share_out(chosen, edges)
         parallel_map(lambda share: self.sweep(edges, maximise, joins, share, self.workspace(1)), shares)
 
     def solve(self, edges: Edges, *, maximise: bool) -> Joins:

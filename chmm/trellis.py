@@ -152,8 +152,8 @@ def sweep(
                         exits[stretch, state] = now[state, lane]
 
 
-@kernel
-def backtrace(
+@inlined
+def _backtrace(
     edges: Edges, trellis: np.ndarray, firsts: np.ndarray, lengths: np.ndarray, closes: np.ndarray, path: np.ndarray
 ) -> None:
     """Fill `path` over consecutive stretches, last first. `closes` marks those that end their sequence.
@@ -170,6 +170,33 @@ def backtrace(
                 if score > best:
                     best, state = score, edges.sources[edge]
             path[firsts[lane] + step - 1] = state
+
+
+@kernel
+def trace(
+    edges: Edges, where: tuple, joins: tuple, workspace: tuple, every: np.ndarray, closes: np.ndarray, path: np.ndarray
+) -> None:
+    """Fill `path`, sweeping `every` stretch again a batch at a time, last first."""
+    a, b, firsts, lengths, direction = where
+    entries, exits, gains = joins
+    for first in range((len(every) - 1) // LANES * LANES, -1, -LANES):
+        batch = slice(first, first + LANES)
+        sweep(
+            edges,
+            np.bool_(True),
+            a,
+            b,
+            firsts,
+            lengths,
+            direction,
+            every[batch],
+            entries,
+            exits,
+            gains,
+            workspace[0],
+            workspace[1],
+        )
+        _backtrace(edges, workspace[0], firsts[batch], lengths[batch], closes[batch], path)
 
 
 @inlined
@@ -220,8 +247,8 @@ def marginalise(
         _write_marginals(joint, step, firsts, lengths, scratch, a, b)
 
 
-@kernel
-def smooth(
+@inlined
+def _smooth(
     edges: Edges,
     trellis: np.ndarray,
     firsts: np.ndarray,
@@ -274,3 +301,57 @@ def smooth(
                 store(before, edges.sources[edge], load(before, edges.sources[edge]) + flow)
                 store(counts, edge, load(counts, edge) + flow)
         now, before = before, now
+
+
+@kernel
+def smooth(
+    edges: Edges,
+    where: tuple,
+    joins: tuple,
+    workspace: tuple,
+    chosen: np.ndarray,
+    ends: tuple,
+    tables: tuple,
+    results: tuple,
+) -> None:
+    """Sweep and smooth the `chosen` stretches, whose firsts, lengths and last posteriors are in `ends`."""
+    a, b, firsts, lengths, direction = where
+    entries, exits, gains = joins
+    (trellis, scratch), (joints, shares, lane_counts), (own, partner, counts) = workspace, tables, results
+    for first in range(0, len(chosen), LANES):
+        batch = slice(first, first + LANES)
+        sweep(
+            edges,
+            np.bool_(False),
+            a,
+            b,
+            firsts,
+            lengths,
+            direction,
+            chosen[batch],
+            entries,
+            exits,
+            gains,
+            trellis,
+            scratch,
+        )
+        for state in range(len(shares)):
+            store(joints[0], state, 0)
+            store(joints[1], state, 0)
+        _smooth(
+            edges,
+            trellis,
+            ends[0][batch],
+            ends[1][batch],
+            ends[2][batch],
+            joints,
+            shares,
+            scratch,
+            own,
+            partner,
+            lane_counts,
+        )
+        for edge in range(len(counts)):  # in double precision, since there may be millions of batches
+            for lane in range(LANES):
+                counts[edge] += lane_counts[edge, lane]
+            store(lane_counts, edge, 0)

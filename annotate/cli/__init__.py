@@ -1,5 +1,7 @@
 """The `chmm` command. Commands import the heavy libraries when they run, so that help comes at once."""
 
+import atexit
+import gc
 import io
 import logging
 import sys
@@ -52,6 +54,9 @@ def main() -> None:
     """Find fillers (uh, um) and feedback (mm-hm, yeah) in two-person recordings, and predict turn-taking."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name in another script must not stop a finished job
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Importing numba makes a million objects that stay. Searching them for garbage, at the exit too, takes a while.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     for logger in map(logging.getLogger, ("annotate", "chmm")):
         logger.handlers = [_ToStderr()]
         logger.setLevel(logging.INFO)
