@@ -23,7 +23,7 @@ def _confidence(text: str) -> float:
     "--threshold",
     type=_confidence,
     metavar="0..1|review",
-    help="The least confidence of a token. Lower finds more, and more wrong ones; review misses almost none.",
+    help="The least confidence of a token. Lower finds more, and more wrong ones; review is for checking by ear.",
 )
 @click.option("--add", is_flag=True, help="Add the tiers to an existing TextGrid or ELAN file, keeping all of its own.")
 @options.overwrite
