@@ -4,6 +4,8 @@ import sys
 
 import pytest
 
+from annotate.cli import main
+
 MAY_IMPORT = {"cqt_f0": set(), "chmm": set(), "annotate": {"chmm", "cqt_f0"}}
 OURS = {*MAY_IMPORT, "recipes", "benchmarks", "tests"}
 FOR_THE_APPLICATION = {"av", "click", "flask", "parselmouth", "soundfile"}
@@ -22,6 +24,11 @@ def test_imports_run_one_way(root, package):
     used = {name.partition(".")[0] for path in (root / package).rglob("*.py") for name in imports(path)}
     assert used & OURS == {package} | MAY_IMPORT[package]
     assert package == "annotate" or not used & FOR_THE_APPLICATION
+
+
+def test_no_two_parameters_of_a_command_share_a_name():
+    for command in (*main.commands.values(), *main.commands["turns"].commands.values()):
+        assert len({parameter.name for parameter in command.params}) == len(command.params), command.name
 
 
 def test_only_the_command_uses_its_modules(root):

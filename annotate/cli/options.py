@@ -33,22 +33,14 @@ def _assignment(text: str) -> tuple[str, str]:
     return theirs.strip(), ours.strip()
 
 
-_SCHEME_OPTIONS = {
-    "tiers": click.option(
-        "--tier", "tiers", type=_assignment, multiple=True, metavar="NAME=A|B", help="Give a tier to a speaker."
-    ),
-    "labels": click.option(
-        "--label", "labels", type=_assignment, multiple=True, metavar="LABEL=CLASS", help="Map a label; * is any other."
-    ),
-    "words": click.option("--words", metavar="LANGUAGE|FILE", help="The tiers hold words: derive the classes."),
-    "channels": click.option(
-        "--channels", type=_channel_numbers, metavar="A[,B]", help="The speakers' channels, counted from 1."
-    ),
-    "pair": click.option(
-        "--pair", type=lambda text: text.split(","), metavar="A,B", help="How the names of per-speaker audio files end."
-    ),
-    "suffix": click.option("--suffix", metavar=".EXT", help="The kind of label file in a folder."),
-    "label_folder": click.option("--label-folder", type=PATH, help="Where the labels are, if not beside the audio."),
+_SCHEME_OPTIONS: dict[str, tuple[str, Any, str, str]] = {  # for each field: the flag, its type, its metavar, its help
+    "tiers": ("--tier", _assignment, "NAME=A|B", "Give a tier to a speaker."),
+    "labels": ("--label", _assignment, "LABEL=CLASS", "Map a label; * is any other."),
+    "words": ("--words", str, "LANGUAGE|FILE", "The tiers hold words: derive the classes."),
+    "channels": ("--channels", _channel_numbers, "A[,B]", "The speakers' channels, counted from 1."),
+    "pair": ("--pair", lambda text: text.split(","), "A,B", "How the names of per-speaker audio files end."),
+    "suffix": ("--suffix", str, ".EXT", "The kind of label file in a folder."),
+    "label_folder": ("--label-folder", PATH, "PATH", "Where the labels are, if not beside the audio."),
 }
 LABEL_FIELDS = ("tiers", "labels", "words")
 AUDIO_FIELDS = ("channels", "pair", "suffix")
@@ -62,7 +54,7 @@ def scheme(*fields: str) -> Callable[[Command], Command]:
         @wraps(command)
         def with_scheme(scheme: str | None, **options: Any) -> None:
             stored = Scheme.load(scheme) if scheme else Scheme()
-            given = {name: value for name in fields if (value := options.pop(name))}
+            given = {name: value for name in fields if (value := options.pop(f"scheme_{name}"))}
             given |= {
                 name: {**getattr(stored, name), **dict(given[name])} for name in given.keys() & {"tiers", "labels"}
             }
@@ -70,7 +62,11 @@ def scheme(*fields: str) -> Callable[[Command], Command]:
 
         decorated: Command = click.option("--scheme", metavar="FILE", help="The options above, from TOML.")(with_scheme)
         for name in reversed(fields):
-            decorated = _SCHEME_OPTIONS[name](decorated)
+            flag, kind, metavar, text = _SCHEME_OPTIONS[name]
+            add = click.option(
+                flag, f"scheme_{name}", type=kind, multiple=kind is _assignment, metavar=metavar, help=text
+            )
+            decorated = add(decorated)
         return decorated
 
     return decorate

@@ -76,7 +76,7 @@ def test_proposals_count_only_where_checked():
 
 def test_unchecked_proposals_are_not_learned_from(toy_dialogue, tmp_path):
     toy_dialogue(tmp_path / "x.wav", 0)
-    proposed = replace(Annotation.load(tmp_path / "x.TextGrid"), provenance=Provenance({}, {}, {}, {"A": []}))
+    proposed = replace(Annotation.load(tmp_path / "x.TextGrid"), provenance=Provenance({}, {}, {}, {"A": [], "B": []}))
     proposed.save(tmp_path / "x.TextGrid", overwrite=True)
     with pytest.raises(InputError, match="--all-checked"):
         annotate.train(tmp_path, Classic())

@@ -105,6 +105,8 @@ def test_every_feature_group_end_to_end(chmm, refused, aligned, tmp_path):
     assert {"egemaps": 21, "phonetic": 64, "acoustic": 9}.items() <= trained.predictor.encoding.widths.items()
     assert trained.predictor.encoding.vocabularies["pos"] == ["nn", "uh"]
     assert len(trained.predict(audio, labels=audio.with_suffix(".TextGrid"))) == 400
+    given = "--labels", audio.with_suffix(".TextGrid"), "--out", tmp_path / "with.csv"
+    assert "400 frames" in chmm("turns", "predict", audio, "--model", out, *given).stdout
     assert "--labels" in refused("turns", "predict", audio, "--model", out, "--out", tmp_path / "x.csv")
     with pytest.raises(InputError, match="live audio does not give"):
         trained.stream(16_000)

@@ -85,7 +85,7 @@ export class Review {
   }
 
   draw(sketch, replaced) {
-    if (!this.excerpt) return;
+    if (!this.excerpt || this.loading) return;
     const items = this.visible.filter((item) => item !== replaced);
     this.page.draw(sketch ? [...items, sketch] : items, sketch ?? this.current);
   }
