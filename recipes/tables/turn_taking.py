@@ -27,7 +27,7 @@ _EVERYTHING = ["activity", "history", "words", "noises", "role"]
 _ROWS = {
     "Voice activity": (["activity"], _PAPER),
     "Words": (["words"], _PAPER),
-    "Both": (["activity", "words"], _PAPER),
+    "Both": (["activity", "words"], replace(_PAPER, epochs=25)),
     "Improved": (_EVERYTHING, IMPROVED),
     "Voice activity, MAE": (["activity"], replace(_PAPER, loss="mae")),
     "POS": (["pos"], _PAPER),
