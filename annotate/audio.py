@@ -10,6 +10,7 @@ import numpy as np
 import soundfile
 
 from annotate.errors import InputError
+from annotate.files import require_file
 from annotate.headers import inspect_header
 
 BLOCK_SAMPLES = 1 << 16
@@ -46,10 +47,7 @@ def _open_with_libsndfile(path: Path) -> soundfile.SoundFile | None:
 @contextmanager
 def open_audio(path: Path, index: int = 0) -> Iterator[Stream]:
     """The sound stream at `index`. Its blocks end in an error if the file is cut short."""
-    if not path.is_file():
-        raise InputError(f"{path}: no such file")
-    if not path.stat().st_size:
-        raise InputError(f"{path}: the file is empty")
+    require_file(path)
     header = inspect_header(path)
     if header.length_known and (file := _open_with_libsndfile(path)) is not None:
         with file:

@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from annotate import proposals, scoring
 from annotate.decoder import Decoder
 from annotate.examples import Example
-from annotate.labels import SPEAKERS, UNSURE, frame_mask
+from annotate.labels import SPEAKERS
 from chmm.runtime import parallel_map
 
 MEAN_POSTERIOR = np.array([0.0, 1.0, 0.0, 0.0])  # the weights that leave a candidate's mean posterior as it is
@@ -20,7 +20,7 @@ def _judge(decoder: Decoder, example: Example, tables: list[np.ndarray]) -> list
     for speaker, decoded in zip(SPEAKERS, proposals.decode(decoder, [table.copy() for table in tables]), strict=False):
         if (reference := example.reference.tiers.get(speaker)) is None:
             continue
-        scored = ~frame_mask((span for span in reference if span.label == UNSURE), example.frames)
+        scored = scoring.scored_frames(reference, example.frames)
         for token in decoder.tokens:
             own = [candidate for candidate in decoded.candidates if candidate.label == token]
             spans = [proposals.frame_span(c.start, c.stop, "", np.inf) for c in own]

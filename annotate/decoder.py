@@ -28,9 +28,7 @@ class Decoder:
     shortest_token: int  # frames
     scale: float  # evidence counts this much: neighbouring frames are far from independent
     biases: np.ndarray  # (labels,), added to each frame's scaled evidence: the calibrated log priors
-    coupled_posteriors: bool = (
-        True  # they take most of the time, and can be done without where tokens come from the path
-    )
+    coupled_posteriors: bool = True  # slow, and not needed where tokens come from the best path
 
     def __post_init__(self) -> None:
         if self.labels[:2] != (SILENCE, SPEECH) or not all(isinstance(label, str) for label in self.labels):

@@ -1,7 +1,7 @@
 """Reading users' files within a limit, and writing so that a crash or a full disk never leaves half of one."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,12 +13,16 @@ PathLike = str | os.PathLike[str]
 MAX_TEXT_BYTES = 256 << 20
 
 
-def require_readable(path: Path) -> None:
-    """For files that are read whole."""
+def require_file(path: Path) -> None:
     if not path.is_file():
         raise InputError(f"{path}: no such file")
     if not path.stat().st_size:
         raise InputError(f"{path}: the file is empty")
+
+
+def require_readable(path: Path) -> None:
+    """For files that are read whole."""
+    require_file(path)
     if path.stat().st_size > MAX_TEXT_BYTES:
         raise InputError(f"{path}: is larger than the limit of {MAX_TEXT_BYTES >> 20} MB; split it")
 
@@ -45,6 +49,12 @@ def require_writable(path: Path, *, overwrite: bool) -> None:
         raise InputError(f"{path}: is a folder; give the name of a file")
     if path.exists() and not overwrite:
         raise InputError(f"{path}: already exists; choose another name, or pass --overwrite (overwrite=True in Python)")
+
+
+def require_output(path: Path, what: str, suffixes: Sequence[str], *, overwrite: bool) -> None:
+    if path.suffix.lower() not in map(str.lower, suffixes):
+        raise InputError(f"{path}: {what} must end in {', '.join(suffixes[:-1])} or {suffixes[-1]}")
+    require_writable(path, overwrite=overwrite)
 
 
 @contextmanager

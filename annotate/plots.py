@@ -11,7 +11,7 @@ from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
 from annotate.errors import InputError
-from annotate.files import PathLike, require_writable, write_together
+from annotate.files import PathLike, require_output, write_together
 from annotate.labels import FEEDBACK, FILLER, FRAME_RATE, SPEAKERS, SPEECH, UNSURE, Annotation
 from annotate.spans import overlapping
 
@@ -35,9 +35,7 @@ def literal(text: str) -> str:
 
 
 def require_picture_path(path: Path, *, overwrite: bool) -> None:
-    if path.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise InputError(f"{path}: a picture's name must end in .png, .svg or .pdf")
-    require_writable(path, overwrite=overwrite)
+    require_output(path, "a picture's name", (".png", ".svg", ".pdf"), overwrite=overwrite)
 
 
 class Picture(Figure):
@@ -106,9 +104,8 @@ def f0_spectrum(audio: "PathLike | Recording", start: float = 0, end: float | No
     recording, frames = _excerpt(audio, start, end)
     picture, panels = _panels(len(recording.tracks), 1.8)
     for axes, speaker, track, activity in zip(panels, SPEAKERS, recording.tracks, recording.activities, strict=False):
-        units = activity.units[(activity.units[:, 1] > frames.start) & (activity.units[:, 0] < frames.stop)]
-        whole = range(units.min(initial=frames.start), units.max(initial=frames.stop))
-        power = normalised_spectrum(constant_q_block(track, whole), units - whole.start)
+        whole, units = activity.whole_units(frames.start, frames.stop)
+        power = normalised_spectrum(constant_q_block(track, whole), units)
         shown = power[frames.start - whole.start :][: len(frames)]
         decibels = 10 * np.log10(shown / max(shown.max(), 1e-12) + 1e-6)
         _show(axes, 1 + decibels / 35, frames, (-8.5, 8.5), f"{speaker} (semitones)")

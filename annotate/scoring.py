@@ -82,13 +82,17 @@ def match(reference: Sequence[Span], detected: Sequence[Span], collar: float = n
     return matched
 
 
+def scored_frames(tier: Iterable[Span], frames: int) -> np.ndarray:
+    return ~frame_mask((span for span in tier if span.label == UNSURE), frames)
+
+
 def is_scored(span: Span, scored: np.ndarray) -> bool:
     frames = scored[span.frames]
     return 2 * int(np.count_nonzero(frames)) >= len(frames)
 
 
 def _compare_tiers(reference: Sequence[Span], detected: Sequence[Span], frames: int) -> Scores:
-    scored = ~frame_mask((span for span in reference if span.label == UNSURE), frames)
+    scored = scored_frames(reference, frames)
     scores = {}
     for label in {span.label for span in (*reference, *detected)} - {UNSURE}:
         true, found = ([span for span in spans if span.label == label] for spans in (reference, detected))

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from annotate.errors import InputError
-from annotate.files import read_text, require_writable, write_together
+from annotate.files import read_text, require_output, write_together
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _SEPARATORS = "\t;,|"
@@ -54,9 +54,7 @@ def columns_of(rows: Iterable[Mapping[str, Any]]) -> list[str]:
 
 
 def require_table_path(path: Path, *, overwrite: bool) -> None:
-    if path.suffix.lower() not in (".csv", ".tsv", ".json"):
-        raise InputError(f"{path}: a table's name must end in .csv, .tsv or .json")
-    require_writable(path, overwrite=overwrite)
+    require_output(path, "a table's name", (".csv", ".tsv", ".json"), overwrite=overwrite)
 
 
 def write_table(path: Path, rows: Sequence[Mapping[str, Any]], *, overwrite: bool) -> None:

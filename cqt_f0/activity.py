@@ -29,6 +29,12 @@ class Activity(NamedTuple):
         steps[self.units[:, 1]] -= 1
         return np.cumsum(steps[:-1], dtype=np.int8) > 0
 
+    def whole_units(self, start: int, stop: int) -> tuple[range, np.ndarray]:
+        """These frames widened so that no unit is cut, and the units counted from the first of them."""
+        units = self.units[(self.units[:, 1] > start) & (self.units[:, 0] < stop)]
+        frames = range(units.min(initial=start), units.max(initial=stop))
+        return frames, units - frames.start
+
 
 @kernel
 def _variances(hops: np.ndarray, variances: np.ndarray) -> None:

@@ -25,11 +25,10 @@ def _with_dynamics(cepstra: np.ndarray) -> list[np.ndarray]:
 def feature_block(signal: Signal, activity: Activity, frames: range) -> np.ndarray:
     """Those `frames` of `features`, reading only the part of the signal that they depend on."""
     start, stop = max(frames.start - _CONTEXT, 0), min(frames.stop + _CONTEXT, len(activity.power))
-    units = activity.units[(activity.units[:, 1] > start) & (activity.units[:, 0] < stop)]
-    whole_units = range(units.min(initial=start), units.max(initial=stop))
+    whole_units, units = activity.whole_units(start, stop)
     power = constant_q_block(signal, whole_units)
     power /= np.float32(activity.level)
-    f0 = pitch.f0_cepstra(power, units - whole_units.start, floor=_F0_FLOOR)
+    f0 = pitch.f0_cepstra(power, units, floor=_F0_FLOOR)
 
     settled = range(max(start - RASTA_MEMORY, 0), min(max(stop, RASTA_MEMORY), len(activity.power)))
     mfcc = rasta(mel.mfcc_block(signal, settled, floor=_MEL_FLOOR * activity.level))

@@ -33,11 +33,11 @@ class Document(NamedTuple):
     rewrite: Rewrite | None = None
 
 
-def by_speaker(rows: Iterable[tuple[str, Span]], end: float | None = None) -> Document:
+def by_speaker(rows: Iterable[tuple[str, Span]]) -> Document:
     tiers: dict[str, list[Span]] = {}
     for name, span in rows:
         tiers.setdefault(name.strip(), []).append(span)
-    return Document([Tier(*item) for item in tiers.items()], end, by_speaker=True)
+    return Document([Tier(*item) for item in tiers.items()], by_speaker=True)
 
 
 def tidy(tier: Tier) -> list[Span]:

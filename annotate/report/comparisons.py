@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from annotate import scoring
-from annotate.labels import SILENCE, SPEECH, UNSURE, Annotation, Span, frame_mask, is_token
+from annotate.labels import SILENCE, SPEECH, UNSURE, Annotation, Span, is_token
 from annotate.report.measures import Row
 
 Pairs = Sequence[tuple[Annotation, Annotation]]
@@ -55,7 +55,7 @@ def kappa(counts: np.ndarray) -> float | None:
 
 def _without_unsure(own: Annotation, other: Annotation, frames: int) -> Annotation:
     def sure(speaker: str) -> list[Span]:
-        scored = ~frame_mask((span for span in other.tiers.get(speaker, ()) if span.label == UNSURE), frames)
+        scored = scoring.scored_frames(other.tiers.get(speaker, ()), frames)
         return [span for span in own.tiers[speaker] if span.label == UNSURE or scoring.is_scored(span, scored)]
 
     return replace(own, tiers={speaker: sure(speaker) for speaker in own.tiers})
@@ -86,7 +86,7 @@ def curve_rows(pairs: Pairs) -> Iterator[Row]:
             near_misses = detected.provenance.near_misses.get(speaker, ()) if detected.provenance else ()
             proposed = detected.provenance.proposals if detected.provenance else detected.tiers
             candidates = sorted(s for s in (*proposed.get(speaker, ()), *near_misses) if s.confidence is not None)
-            scored = ~frame_mask((s for s in spans if s.label == UNSURE), scoring.shared_frames(reference, detected))
+            scored = scoring.scored_frames(spans, scoring.shared_frames(reference, detected))
             counted = {span for span in candidates if scoring.is_scored(span, scored)}
             for label in {span.label for span in (*spans, *candidates) if is_token(span.label)}:
                 true, own = ([span for span in side if span.label == label] for side in (spans, candidates))

@@ -20,6 +20,7 @@ from annotate.review.excerpts import MOST_SECONDS, excerpt
 from annotate.review.session import Lanes, Session
 from annotate.scheme import Scheme
 from annotate.spans import overlapping
+from annotate.tracks import MAX_HOURS
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'",
@@ -28,7 +29,7 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
-_LAST_SECOND = 24 * 3600 + MOST_SECONDS
+_LAST_SECOND = MAX_HOURS * 3600 + MOST_SECONDS
 
 
 def _stretch(fields: Any) -> tuple[float, float]:

@@ -17,7 +17,7 @@ from annotate.formats.reading import naming
 from annotate.formats.writing import made_by_model
 from annotate.labels import FEEDBACK, FILLER, SPEECH, Provenance, Span, is_token
 from annotate.review.decisions import ConflictError, Lane
-from annotate.scheme import Scheme
+from annotate.scheme import ANY_OTHER, Scheme
 
 Lanes = Mapping[str, Lane]
 
@@ -29,6 +29,10 @@ class _Step(NamedTuple):
     before: Lanes
 
 
+def _revision(labels: bytes, notes: bytes) -> str:
+    return hashlib.sha256(labels + b"\0" + notes).hexdigest()
+
+
 class Session:
     def __init__(self, path: Path, scheme: Scheme) -> None:
         self.path, self._scheme, self._history = path, scheme, deque[_Step](maxlen=_UNDO_STEPS)
@@ -36,7 +40,7 @@ class Session:
 
     def _on_disk(self) -> str:
         files = (self.path, sidecar.path_for(self.path))
-        return hashlib.sha256(b"\0".join(file.read_bytes() if file.exists() else b"" for file in files)).hexdigest()
+        return _revision(*(file.read_bytes() if file.exists() else b"" for file in files))
 
     def _load(self) -> None:
         revision, file = self._on_disk(), LabelFile(self.path, self._scheme)
@@ -51,7 +55,9 @@ class Session:
         counts = Counter(span.label for spans in tiers.values() for span in spans)
         classes = {label: file.scheme.classify(label) for label, _ in counts.most_common()}
         spelled = {
-            kind: label for label, kind in reversed([*classes.items(), *file.scheme.labels.items()]) if label != "*"
+            kind: label
+            for label, kind in reversed([*classes.items(), *file.scheme.labels.items()])
+            if label != ANY_OTHER
         }
         usual = [spelled.get(kind, kind) for kind in (FILLER, FEEDBACK)]
         speech = spelled.get(SPEECH, "")
@@ -81,7 +87,7 @@ class Session:
         ):
             raise InputError(f"{self.path}: its sidecar is about other tiers; review those, or a copy of the file")
         # A table is written anew each time, so it must hold nothing that we would not write.
-        own = self.path.suffix.lower() in WRITTEN_SUFFIXES and not file.document.rewrite
+        own = self.path.suffix.lower() in WRITTEN_SUFFIXES
         if not file.document.rewrite and not (
             own and writer(self.path)(file.annotation, self.path) == self.path.read_bytes()
         ):
@@ -130,7 +136,7 @@ class Session:
         labels = files.get(self.path) or self.path.read_bytes()
         write_together(files)
         self.lanes = lanes
-        self.revision = hashlib.sha256(b"\0".join([labels, files[sidecar.path_for(self.path)]])).hexdigest()
+        self.revision = _revision(labels, files[sidecar.path_for(self.path)])
 
     def _with_confidences(self, speaker: str, lane: Lane) -> list[Span]:
         proposed = {span[:3]: span.confidence for span in self._provenance.proposals.get(speaker, ())}

@@ -8,8 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from annotate import formats
-from annotate.errors import InputError
-from annotate.files import PathLike, require_writable, write_together
+from annotate.files import PathLike, require_output, write_together
 from annotate.labels import SPEAKERS, SPEECH, Annotation, Provenance, Span
 from chmm.dyad import Dyad
 from chmm.topology import runs
@@ -28,9 +27,7 @@ class Pause(NamedTuple):
 
 
 def require_forecast_path(path: Path, *, overwrite: bool) -> None:
-    if path.suffix.lower() not in (".csv", ".textgrid", ".eaf"):
-        raise InputError(f"{path}: the name must end in .csv, .TextGrid or .eaf")
-    require_writable(path, overwrite=overwrite)
+    require_output(path, "the name", (".csv", ".TextGrid", ".eaf"), overwrite=overwrite)
 
 
 @dataclass(frozen=True, eq=False)

@@ -64,7 +64,9 @@ def test_agrees_with_the_reference_scorer(shared, tmp_path, chmm):
     assert f"{expected['filler collar']['F']:.3f}" in chmm("evaluate", *folders).stdout
 
 
-@pytest.mark.parametrize(("detected", "message"), [({}, "holds no label files"), ({"x": "A"}, "no tier B")])
+@pytest.mark.parametrize(
+    ("detected", "message"), [({}, "holds no label files"), ({"y": "A"}, "no labels for 1"), ({"x": "A"}, "no tier B")]
+)
 def test_missing_detections_are_an_error(tmp_path, refused, detected, message):
     Annotation({"A": [], "B": []}, 1).save(tmp_path / "reference" / "x.TextGrid")
     (tmp_path / "detected").mkdir()
