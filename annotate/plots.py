@@ -10,14 +10,14 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
-from annotate.errors import InputError
-from annotate.files import PathLike, require_output, write_together
-from annotate.labels import FEEDBACK, FILLER, FRAME_RATE, SPEAKERS, SPEECH, UNSURE, Annotation
-from annotate.spans import overlapping
+from annotate.labels.spans import FEEDBACK, FILLER, FRAME_RATE, SPEAKERS, SPEECH, UNSURE, Annotation
+from annotate.labels.tiers import overlapping
+from annotate.support.errors import InputError
+from annotate.support.files import PathLike, require_output, write_together
 
 if TYPE_CHECKING:
-    from annotate.detector import Detector
-    from annotate.recording import Recording
+    from annotate.detection.detector import Detector
+    from annotate.speakers.recording import Recording
     from annotate.turns import Forecast
 
 _COLOURS = {SPEECH: "#9aa5b1", FILLER: "#e08a1e", FEEDBACK: "#12968a", UNSURE: "#d9dde2"}
@@ -64,7 +64,7 @@ def _stretch(start: float, end: float | None, duration: float) -> tuple[float, f
 
 
 def _excerpt(audio: "PathLike | Recording", start: float, end: float | None) -> tuple["Recording", range]:
-    from annotate.recording import Recording
+    from annotate.speakers.recording import Recording
 
     recording = audio if isinstance(audio, Recording) else Recording.load(audio)
     return recording, range(*(round(time * FRAME_RATE) for time in _stretch(start, end, recording.duration)))
@@ -80,7 +80,7 @@ def labels(
     audio: "PathLike | Recording", annotation: Annotation, start: float = 0, end: float | None = None
 ) -> Picture:
     """Each speaker's labels over their spectrogram, by default for 20 seconds."""
-    from annotate.spectrogram import TOP_HERTZ, spectrogram
+    from annotate.audio.spectrogram import TOP_HERTZ, spectrogram
 
     recording, frames = _excerpt(audio, start, end)
     picture, panels = _panels(len(recording.tracks), 2.2)

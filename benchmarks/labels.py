@@ -6,7 +6,7 @@ import praatio.textgrid
 import pympi
 
 import annotate
-from annotate.formats import LabelFile
+from annotate.storage.label_file import LabelFile
 from benchmarks.material import Material
 from benchmarks.timing import against, best_time, command_usage, duration, header, row
 

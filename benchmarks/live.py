@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from annotate import Annotation, Scheme
-from annotate.corpus import Entry, Source
+from annotate.corpus.finding import Entry, Source
 from annotate.review.server import open_server
 from annotate.turns import TurnModel
 from annotate.turns.conversations import TurnCorpus

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from annotate.spans import join_units
+from annotate.labels.tiers import join_units
 from recipes.simulator import RATE, acoustics
 from recipes.simulator.script import Word, label_speaker
 from recipes.simulator.staging import stage

@@ -9,7 +9,8 @@ from statistics import median
 
 import numpy as np
 
-from annotate import Span, model_file
+from annotate import Span
+from annotate.support import model_file
 from annotate.turns import TurnModel, voice
 from annotate.turns.transcripts import covered
 from chmm import Dyad

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from annotate.cli import annotating, labels, learning, reviewing, turns
-from annotate.errors import InputError, describe
+from annotate.support.errors import InputError, describe
 
 
 class _Commands(click.Group):

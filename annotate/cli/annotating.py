@@ -5,9 +5,9 @@ from pathlib import Path
 import click
 
 from annotate.cli import options
-from annotate.errors import InputError
-from annotate.scheme import Scheme
-from annotate.settings import REVIEW_THRESHOLD
+from annotate.labels.scheme import Scheme
+from annotate.learning.settings import REVIEW_THRESHOLD
+from annotate.support.errors import InputError
 
 
 def _confidence(text: str) -> float:
@@ -41,8 +41,9 @@ def annotate(
     scheme: Scheme,
 ) -> None:
     """Label speech, fillers and feedback in AUDIO: a file, or a folder of them."""
-    from annotate import batch, formats
-    from annotate.detector import Detector
+    from annotate.detection import batch
+    from annotate.detection.detector import Detector
+    from annotate.storage import saving
 
     if audio.is_dir():
         if partner:
@@ -58,9 +59,9 @@ def annotate(
     if scheduler:
         raise InputError("--scheduler spreads a folder's files over a cluster, so give it a folder")
     if add and out.exists():
-        formats.require_addable(out, overwrite=overwrite)
+        saving.require_addable(out, overwrite=overwrite)
     else:
-        formats.require_label_path(out, overwrite=overwrite)
+        saving.require_label_path(out, overwrite=overwrite)
     annotation = Detector.load(model).annotate(audio, partner=partner, channels=scheme.channels, threshold=threshold)
     (annotation.add_to if add else annotation.save)(out, overwrite=overwrite)
     click.echo(f"{out}: {batch.token_counts(annotation)}")

@@ -6,7 +6,7 @@ import click
 
 from annotate.cli import options
 from annotate.cli.output import print_table
-from annotate.scheme import Scheme
+from annotate.labels.scheme import Scheme
 
 
 @click.command()
@@ -17,8 +17,8 @@ from annotate.scheme import Scheme
 @options.scheme(*options.LABEL_FIELDS, "suffix")
 def evaluate(reference: Path, detected: Path, out: Path | None, overwrite: bool, scheme: Scheme) -> None:
     """Score DETECTED against REFERENCE: two label files, or two folders whose files pair by name."""
-    from annotate import scoring
-    from annotate.tables import write_table
+    from annotate.metrics import scoring
+    from annotate.support.tables import write_table
 
     rows = [scoring.as_row(*item) for item in scoring.evaluate(reference, detected, scheme).items()]
     if out:
@@ -37,7 +37,7 @@ def convert(
     source: Path, target: Path, all_tiers: bool, media: tuple[Path, ...], overwrite: bool, scheme: Scheme
 ) -> None:
     """Convert labels: .TextGrid, .eaf, .csv, .tsv, .json, .txt (Audacity) and .rttm, and from .ctm."""
-    from annotate import conversion
+    from annotate.storage import conversion
 
     conversion.convert(source, target, scheme, all_tiers=all_tiers, media=media, overwrite=overwrite)
 
@@ -48,7 +48,7 @@ def convert(
 @options.scheme()
 def validate(corpus: tuple[Path, ...], all_checked: bool, scheme: Scheme) -> None:
     """List what training would use of CORPUS, and every problem."""
-    from annotate import inventory
+    from annotate.learning import validation as inventory
 
     recordings, labels, notes, problems = inventory.validate(corpus, scheme, all_checked=all_checked)
     for rows in filter(None, (recordings, labels)):

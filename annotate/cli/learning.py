@@ -8,9 +8,9 @@ import click
 
 from annotate.cli import options
 from annotate.cli.output import print_table
-from annotate.errors import InputError
-from annotate.scheme import Scheme
-from annotate.settings import CONFIGURATIONS, FEATURE_SETS, Adapt, Classic, Coupling, FeatureSet, Settings
+from annotate.labels.scheme import Scheme
+from annotate.learning.settings import CONFIGURATIONS, FEATURE_SETS, Adapt, Classic, Coupling, FeatureSet, Settings
+from annotate.support.errors import InputError
 
 _COMPARISONS = {"configurations": CONFIGURATIONS, "features": FEATURE_SETS}
 
@@ -56,8 +56,8 @@ def train(
     corpus: tuple[Path, ...], all_checked: bool, out: Path, overwrite: bool, scheme: Scheme, **choices: Any
 ) -> None:
     """Train a model on CORPUS: folders of audio files beside same-named label files."""
-    from annotate import training
-    from annotate.files import require_writable
+    from annotate.learning import training
+    from annotate.support.files import require_writable
 
     require_writable(out, overwrite=overwrite)
     detector = training.train(corpus, _settings(**choices), scheme=scheme, all_checked=all_checked)
@@ -90,8 +90,8 @@ def crossval(
     **choices: Any,
 ) -> None:
     """Cross-validate on CORPUS, by dialogue or by groups of speakers."""
-    from annotate import validation
-    from annotate.tables import require_table_path
+    from annotate.learning import cross_validation as validation
+    from annotate.support.tables import require_table_path
 
     if out:
         require_table_path(out, overwrite=overwrite)

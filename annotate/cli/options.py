@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from annotate.scheme import Scheme
+from annotate.labels.scheme import Scheme
 
 Command = Callable[..., None]
 

@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 from annotate.cli import options
-from annotate.errors import InputError
-from annotate.scheme import Scheme
+from annotate.labels.scheme import Scheme
+from annotate.support.errors import InputError
 
 
 @click.command()
@@ -24,7 +24,7 @@ def review(audio: Path, labels: Path, partner: Path | None, port: int, browser: 
     import threading
     import webbrowser
 
-    from annotate.corpus import Entry, Source, labelled_recordings
+    from annotate.corpus.finding import Entry, Source, labelled_recordings
     from annotate.review.server import open_server
 
     if audio.is_dir() != labels.is_dir() or (audio.is_dir() and partner) or scheme.words:

@@ -9,8 +9,8 @@ import click
 
 from annotate.cli import options
 from annotate.cli.output import print_table
-from annotate.errors import InputError, import_extra
-from annotate.scheme import Scheme
+from annotate.labels.scheme import Scheme
+from annotate.support.errors import InputError, import_extra
 
 if TYPE_CHECKING:
     from chmm.turns import Settings
@@ -74,7 +74,7 @@ def _experiments(
 @options.overwrite
 def train(corpus: Path, features: list[str], out: Path, overwrite: bool, **choices: Any) -> None:
     """Train on CORPUS: a Map Task release, or a folder of label files with or without audio."""
-    from annotate.files import require_writable
+    from annotate.support.files import require_writable
     from annotate.turns import TurnModel
 
     require_writable(out, overwrite=overwrite)
@@ -108,7 +108,7 @@ def evaluate(
     **choices: Any,
 ) -> None:
     """Score a model on CORPUS, or compare sets of features over repeated runs, by t-tests against the first."""
-    from annotate.tables import require_table_path, write_table
+    from annotate.support.tables import require_table_path, write_table
     from annotate.turns import TurnModel
 
     if out:
@@ -166,7 +166,7 @@ def select(
 ) -> None:
     """Sequential forward selection, on dialogues held out of CORPUS's training part."""
     from annotate import plots
-    from annotate.tables import require_table_path, write_table
+    from annotate.support.tables import require_table_path, write_table
     from annotate.turns.groups import columns_of
 
     for path, require in ((out, require_table_path), (plot, plots.require_picture_path)):

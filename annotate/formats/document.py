@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from annotate.errors import InputError
-from annotate.labels import Span
+from annotate.labels.spans import Span
+from annotate.support.errors import InputError
 
 MAX_LABEL_HOURS = 100
 _ROUNDING = 0.0105  # an overlap up to this long comes from rounding

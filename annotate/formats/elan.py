@@ -7,10 +7,10 @@ from urllib.parse import unquote, urlparse
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from annotate.errors import InputError
 from annotate.formats.document import Document, Tier
 from annotate.formats.elan_writing import media_origin, rewrite
-from annotate.labels import Span
+from annotate.labels.spans import Span
+from annotate.support.errors import InputError
 
 Times = dict[str, tuple[float, float]]  # for each annotation's id, in milliseconds
 

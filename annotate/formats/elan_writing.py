@@ -11,10 +11,10 @@ from urllib.parse import quote
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from annotate.errors import InputError
 from annotate.formats.document import Tier
-from annotate.labels import Annotation, Span
-from annotate.spans import overlapping
+from annotate.labels.spans import Annotation, Span
+from annotate.labels.tiers import overlapping
+from annotate.support.errors import InputError
 
 _TYPE = "chmm"
 _SCHEMA = {

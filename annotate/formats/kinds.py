@@ -4,10 +4,10 @@ from collections.abc import Callable
 from pathlib import Path
 from pkgutil import resolve_name
 
-from annotate.errors import InputError
-from annotate.files import require_writable
 from annotate.formats.document import Document
-from annotate.labels import Annotation
+from annotate.labels.spans import Annotation
+from annotate.support.errors import InputError
+from annotate.support.files import require_writable
 
 _KINDS = {
     ".TextGrid": ("textgrid:read", "textgrid:render"),

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-from annotate.errors import InputError
-from annotate.files import read_text
 from annotate.formats.document import Document, by_speaker, decimal
 from annotate.formats.times import TimeReader
-from annotate.labels import SPEECH, Annotation, Span
+from annotate.labels.spans import SPEECH, Annotation, Span
+from annotate.support.errors import InputError
+from annotate.support.files import read_text
 
 _NOTHING = "<NA>"
 

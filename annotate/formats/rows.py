@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from annotate.errors import InputError
-from annotate.files import read_text
 from annotate.formats.document import Document, NotLabelsError, Tier, by_speaker, decimal
-from annotate.labels import FEEDBACK, NOTES, REJECTED, Annotation, Span
-from annotate.spans import standing_alone
-from annotate.tables import render_table
+from annotate.labels.spans import FEEDBACK, NOTES, REJECTED, Annotation, Span
+from annotate.labels.tiers import standing_alone
+from annotate.support.errors import InputError
+from annotate.support.files import read_text
+from annotate.support.tables import render_table
 
 FORMAT = "chmm-labels"
 VERSION = 1

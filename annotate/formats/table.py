@@ -7,12 +7,12 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from annotate.errors import InputError
 from annotate.formats.document import Document, NotLabelsError, by_speaker
 from annotate.formats.times import TimeReader, is_time
-from annotate.labels import SPEAKERS, Span
-from annotate.scheme import fold
-from annotate.tables import Row, from_text, read_rows
+from annotate.labels.scheme import fold
+from annotate.labels.spans import SPEAKERS, Span
+from annotate.support.errors import InputError
+from annotate.support.tables import Row, from_text, read_rows
 
 _TITLE_ROWS = 50
 _HEADINGS = {  # each in order of preference

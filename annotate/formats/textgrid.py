@@ -9,9 +9,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from annotate.errors import InputError
 from annotate.formats.document import Document, Tier, decimal
-from annotate.labels import Annotation, Span
+from annotate.labels.spans import Annotation, Span
+from annotate.support.errors import InputError
 
 _INTERVALS = "IntervalTier"
 

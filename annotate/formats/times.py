@@ -2,8 +2,8 @@
 
 import re
 
-from annotate.errors import InputError
-from annotate.scheme import fold
+from annotate.labels.scheme import fold
+from annotate.support.errors import InputError
 
 _NUMBER = re.compile(
     r"(?P<whole>[-+]?\d{1,3}(?:[., ']\d{3})+(?=[.,])|[-+]?\d*)(?:(?P<mark>[.,])(?P<part>\d*))?(?P<power>e[-+]?\d+)?"

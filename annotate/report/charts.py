@@ -9,10 +9,10 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 
-from annotate.labels import Span
+from annotate.labels.spans import Span
+from annotate.labels.tiers import unit_spans
 from annotate.plots import Picture, colour, literal
 from annotate.report.measures import BIN, Row
-from annotate.spans import unit_spans
 
 TIMELINE_WIDTH = 2000
 _AXES = {  # the range shown, and its title

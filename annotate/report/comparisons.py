@@ -9,8 +9,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from annotate import scoring
-from annotate.labels import SILENCE, SPEECH, UNSURE, Annotation, Span, is_token
+from annotate.labels.spans import SILENCE, SPEECH, UNSURE, Annotation, Span, is_token
+from annotate.metrics import scoring
 from annotate.report.measures import Row
 
 Pairs = Sequence[tuple[Annotation, Annotation]]

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from annotate.corpus.people import People, Person, speakers_of
 from annotate.formats.rows import span_rows
-from annotate.labels import FEEDBACK, UNSURE, Annotation, Span, is_token
-from annotate.people import People, Person, speakers_of
-from annotate.spans import join_units, unit_spans
+from annotate.labels.spans import FEEDBACK, UNSURE, Annotation, Span, is_token
+from annotate.labels.tiers import join_units, unit_spans
 
 Row = dict[str, Any]
 Annotations = Mapping[str, Annotation]

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import jinja2
 
-from annotate import scoring
-from annotate.errors import InputError
-from annotate.files import PathLike, require_writable, write_together
-from annotate.people import People
+from annotate.corpus.people import People
+from annotate.metrics import scoring
 from annotate.plots import colour
 from annotate.report import charts, comparisons, measures
 from annotate.report.measures import Annotations, Row
-from annotate.tables import columns_of, render_table
+from annotate.support.errors import InputError
+from annotate.support.files import PathLike, require_writable, write_together
+from annotate.support.tables import columns_of, render_table
 
 TABLES = (
     *("tokens", "recordings", "people", "changes", "summary", "histograms"),

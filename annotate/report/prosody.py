@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from annotate.corpus import Source
-from annotate.errors import InputError
-from annotate.labels import FRAME_RATE, SPEAKERS, Span
+from annotate.corpus.finding import Source
+from annotate.labels.spans import FRAME_RATE, SPEAKERS, Span
 from annotate.report.measures import Row
+from annotate.support.errors import InputError
 from cqt_f0 import SAMPLE_RATE, Signal
 from cqt_f0.contour import pitch_contour
 

@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from annotate.collection import load_counterparts, load_labels
-from annotate.corpus import Source, key, labelled_recordings
-from annotate.errors import InputError
-from annotate.files import PathLike
-from annotate.labels import Annotation
-from annotate.people import read_people, speakers_of
+from annotate.corpus.finding import Source, key, labelled_recordings
+from annotate.corpus.label_sets import load_counterparts, load_labels
+from annotate.corpus.people import read_people, speakers_of
+from annotate.labels.scheme import Scheme
+from annotate.labels.spans import Annotation
 from annotate.report.page import Report
-from annotate.scheme import Scheme
+from annotate.support.errors import InputError
+from annotate.support.files import PathLike
 
 
 def _sources(names: Mapping[str, Annotation], labels: Path, audio: Path, scheme: Scheme) -> dict[str, Source]:

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from annotate.errors import InputError
-from annotate.labels import ACCEPTED, REJECTED, SILENCE, SPEECH, Mark, Span, is_token
-from annotate.spans import overlapping, paint, unit_spans
+from annotate.labels.spans import ACCEPTED, REJECTED, SILENCE, SPEECH, Mark, Span, is_token
+from annotate.labels.tiers import overlapping, paint, unit_spans
+from annotate.support.errors import InputError
 
 REASONS = {"cross-talk": SILENCE, "non-speech sound": SILENCE, "prolongation": SPEECH, "inside own talk": SPEECH}
 PROPOSED, NEAR_MISS = "proposed", "near miss"

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from annotate.labels import FRAME_RATE
-from annotate.recording import Recording
-from annotate.spectrogram import TOP_HERTZ, spectrogram
+from annotate.audio.spectrogram import TOP_HERTZ, spectrogram
+from annotate.labels.spans import FRAME_RATE
+from annotate.speakers.recording import Recording
 from cqt_f0 import HOP, SAMPLE_RATE
 from cqt_f0.clock import excerpt as samples_between
 from cqt_f0.contour import pitch_contour

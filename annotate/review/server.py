@@ -11,16 +11,16 @@ from typing import Any
 import flask
 from werkzeug.serving import BaseWSGIServer, make_server
 
-from annotate.corpus import Entry
-from annotate.errors import InputError, describe
-from annotate.labels import ACCEPTED, REJECTED, SPEAKERS, Mark, Span
-from annotate.recording import Recording
+from annotate.audio.tracks import MAX_HOURS
+from annotate.corpus.finding import Entry
+from annotate.labels.scheme import Scheme
+from annotate.labels.spans import ACCEPTED, REJECTED, SPEAKERS, Mark, Span
+from annotate.labels.tiers import overlapping
 from annotate.review.decisions import PROPOSED, REASONS, ConflictError, Lane
 from annotate.review.excerpts import MOST_SECONDS, excerpt
 from annotate.review.session import Lanes, Session
-from annotate.scheme import Scheme
-from annotate.spans import overlapping
-from annotate.tracks import MAX_HOURS
+from annotate.speakers.recording import Recording
+from annotate.support.errors import InputError, describe
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'",

@@ -7,17 +7,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from annotate import sidecar
-from annotate.errors import InputError
-from annotate.files import write_together
-from annotate.formats import LabelFile
 from annotate.formats.document import tidy
 from annotate.formats.kinds import WRITTEN_SUFFIXES, writer
-from annotate.formats.reading import naming
-from annotate.formats.writing import made_by_model
-from annotate.labels import FEEDBACK, FILLER, SPEECH, Provenance, Span, is_token
+from annotate.labels.scheme import ANY_OTHER, Scheme
+from annotate.labels.spans import FEEDBACK, FILLER, SPEECH, Provenance, Span, is_token
 from annotate.review.decisions import ConflictError, Lane
-from annotate.scheme import ANY_OTHER, Scheme
+from annotate.storage import sidecar
+from annotate.storage.label_file import LabelFile, naming
+from annotate.storage.saving import made_by_model
+from annotate.support.errors import InputError
+from annotate.support.files import write_together
 
 Lanes = Mapping[str, Lane]
 

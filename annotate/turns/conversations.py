@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from annotate.corpus import Source, label_files, survey
-from annotate.errors import InputError
-from annotate.files import PathLike
+from annotate.corpus.finding import Source, label_files, survey
 from annotate.formats.document import NotLabelsError
-from annotate.scheme import Scheme
+from annotate.labels.scheme import Scheme
+from annotate.support.errors import InputError
+from annotate.support.files import PathLike
 from annotate.turns import maptask
 from annotate.turns.egemaps import egemaps
 from annotate.turns.groups import FROM_AUDIO, FROM_LABELS, groups_of, with_columns

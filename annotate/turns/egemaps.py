@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from annotate.errors import import_extra
+from annotate.support.errors import import_extra
 from annotate.turns.groups import EGEMAPS
 from cqt_f0 import SAMPLE_RATE, Signal
 

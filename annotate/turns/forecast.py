@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from annotate import formats
-from annotate.files import PathLike, require_output, write_together
-from annotate.labels import SPEAKERS, SPEECH, Annotation, Provenance, Span
+from annotate.labels.spans import SPEAKERS, SPEECH, Annotation, Provenance, Span
+from annotate.storage import saving
+from annotate.support.files import PathLike, require_output, write_together
 from chmm.dyad import Dyad
 from chmm.topology import runs
 from chmm.turns import RATE
@@ -81,4 +81,4 @@ class Forecast:
         if path.suffix.lower() == ".csv":
             write_together({path: self._table()})
         else:
-            formats.write(self.annotation(), path, overwrite=overwrite)
+            saving.write(self.annotation(), path, overwrite=overwrite)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from operator import itemgetter
 
-from annotate.errors import InputError
+from annotate.support.errors import InputError
 from chmm.turns import Conversation
 from cqt_f0.causal import DESCRIPTORS
 

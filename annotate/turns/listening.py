@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from annotate.audio import open_audio
-from annotate.corpus import Source
-from annotate.crosstalk import same_mix
-from annotate.errors import InputError
-from annotate.recording import speaker_files
-from annotate.tracks import checked_blocks, locate_channels
+from annotate.audio.decoding import open_audio
+from annotate.audio.tracks import checked_blocks, locate_channels
+from annotate.corpus.finding import Source
+from annotate.speakers.crosstalk import same_mix
+from annotate.speakers.recording import speaker_files
+from annotate.support.errors import InputError
 from annotate.turns.voice import ACOUSTIC, Listener
 from chmm.turns import RATE, Conversation
 from chmm.turns.conversation import ACTIVITY, concatenate

@@ -6,10 +6,10 @@ from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from annotate.corpus import Source
-from annotate.errors import InputError
-from annotate.formats.reading import naming
-from annotate.labels import Span
+from annotate.corpus.finding import Source
+from annotate.labels.spans import Span
+from annotate.storage.label_file import naming
+from annotate.support.errors import InputError
 from annotate.turns.transcripts import Transcript
 
 TEST_QUADS, TUNING_QUADS = ("q4", "q7"), ("q1", "q2")

@@ -5,12 +5,12 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from annotate import model_file
-from annotate.corpus import Source
-from annotate.errors import InputError, import_extra
-from annotate.files import PathLike
-from annotate.formats import LABEL_SUFFIXES
-from annotate.scheme import Scheme
+from annotate.corpus.finding import Source
+from annotate.formats.kinds import LABEL_SUFFIXES
+from annotate.labels.scheme import Scheme
+from annotate.support import model_file
+from annotate.support.errors import InputError, import_extra
+from annotate.support.files import PathLike
 from annotate.turns.conversations import TurnCorpus, build_conversation
 from annotate.turns.forecast import Forecast
 from annotate.turns.groups import groups_of

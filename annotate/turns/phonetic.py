@@ -3,11 +3,11 @@
 import numpy as np
 
 import cqt_f0
-from annotate.corpus import labelled_recordings
-from annotate.errors import InputError, import_extra
-from annotate.files import PathLike
-from annotate.formats import LabelFile
-from annotate.scheme import fold
+from annotate.corpus.finding import labelled_recordings
+from annotate.labels.scheme import fold
+from annotate.storage.label_file import LabelFile
+from annotate.support.errors import InputError, import_extra
+from annotate.support.files import PathLike
 from chmm.turns.bottleneck import WIDTH, Bottleneck, train_bottleneck
 from cqt_f0.mel import mfcc_block
 

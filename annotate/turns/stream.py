@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from annotate.errors import InputError
-from annotate.labels import SPEAKERS
+from annotate.labels.spans import SPEAKERS
+from annotate.support.errors import InputError
 from annotate.turns.forecast import Forecast, Pause
 from annotate.turns.groups import group_of, with_columns
 from annotate.turns.voice import HEARD_LIVE, Listener

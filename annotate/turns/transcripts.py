@@ -8,14 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from annotate.corpus import Source
-from annotate.errors import InputError, import_extra
-from annotate.formats import LabelFile
+from annotate.corpus.finding import Source
 from annotate.formats.document import tidy
-from annotate.formats.reading import naming
-from annotate.labels import FEEDBACK, FILLER, SPEAKERS, UNSURE, Span, is_token
-from annotate.scheme import Scheme, fold
-from annotate.words import WordList, is_word, plain
+from annotate.labels.scheme import Scheme, fold
+from annotate.labels.spans import FEEDBACK, FILLER, SPEAKERS, UNSURE, Span, is_token
+from annotate.labels.words import WordList, is_word, plain
+from annotate.storage.label_file import LabelFile, naming
+from annotate.support.errors import InputError, import_extra
 from chmm.dyad import Dyad
 from chmm.turns import RATE
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from annotate import model_file
+from annotate.support import model_file
 from chmm.dyad import Dyad
 from chmm.runtime import kernel
 from chmm.turns import RATE, Conversation

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from annotate.calibration import fit_confidence
-from annotate.decoder import Decoder
-from annotate.decoder_training import add_pre_labels, fit_joint_matrix, fit_single_chain, label_stays
-from annotate.detector import Detector
-from annotate.examples import Example
-from annotate.neural.scorer import NetworkScorer
-from annotate.settings import Coupling
+from annotate.detection.decoder import Decoder
+from annotate.detection.detector import Detector
+from annotate.detection.network_scorer import NetworkScorer
+from annotate.learning.calibration import fit_confidence
+from annotate.learning.settings import Coupling
+from annotate.learning.training_data import Example
+from annotate.learning.transitions import add_pre_labels, fit_joint_matrix, fit_single_chain, label_stays
 
 EVIDENCE_SCALE = 0.3
 SHORTEST_TOKEN = 9

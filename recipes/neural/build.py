@@ -14,12 +14,12 @@ import soundfile
 import torch
 
 from annotate import Annotation, Detector
-from annotate.corpus import Entry, labelled_recordings
-from annotate.examples import Example, load_example, prepare
-from annotate.files import replacing
-from annotate.neural.scorer import NetworkScorer
-from annotate.recording import Recording
-from annotate.training import describe
+from annotate.corpus.finding import Entry, labelled_recordings
+from annotate.detection.network_scorer import NetworkScorer
+from annotate.learning.training import describe
+from annotate.learning.training_data import Example, load_example, prepare
+from annotate.speakers.recording import Recording
+from annotate.support.files import replacing
 from chmm.runtime import parallel_map
 from recipes.neural import material, pseudo_labels
 from recipes.neural.assemble import assemble

@@ -12,8 +12,8 @@ import torch
 from onnxruntime.quantization import quantize_dynamic
 from torch import Tensor
 
-from annotate.neural.encoder import Encoder
-from annotate.neural.scorer import NetworkScorer
+from annotate.detection.encoder import Encoder
+from annotate.detection.network_scorer import NetworkScorer
 from recipes.neural.material import LABELS, mel_bands
 from recipes.neural.network import BANDS, HEAD_WIDTH, Layer, Network
 

@@ -11,8 +11,8 @@ from torch import Tensor
 from torch.nn import functional
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
-from annotate.labels import FEEDBACK, FILLER
-from annotate.neural.inputs import to_log_mel
+from annotate.detection.network_inputs import to_log_mel
+from annotate.labels.spans import FEEDBACK, FILLER
 from recipes.neural.material import BIT, LABELS, Material
 from recipes.neural.network import BANDS, Network
 

@@ -12,9 +12,9 @@ import librosa
 import numpy as np
 import soxr
 
-from annotate.labels import FEEDBACK, FILLER, SILENCE, SPEECH, UNSURE, Annotation, Span
-from annotate.neural.inputs import listen
-from annotate.recording import Recording
+from annotate.detection.network_inputs import listen
+from annotate.labels.spans import FEEDBACK, FILLER, SILENCE, SPEECH, UNSURE, Annotation, Span
+from annotate.speakers.recording import Recording
 from cqt_f0.activity import moving_mean
 from recipes.simulator import RATE, acoustics, responses, sounds
 from recipes.simulator.clips import read_clips

@@ -4,8 +4,8 @@ import numpy as np
 from transformers import pipeline
 
 from annotate import Detector
-from annotate.labels import FILLER, SPEECH, UNSURE, Span
-from annotate.recording import Recording
+from annotate.labels.spans import FILLER, SPEECH, UNSURE, Span
+from annotate.speakers.recording import Recording
 from recipes.simulator import RATE
 
 RECOGNISER = "facebook/wav2vec2-base-960h"

@@ -6,8 +6,7 @@ import numpy as np
 import soxr
 from scipy import fft, ndimage, signal
 
-from annotate.examples import mask_spans
-from annotate.labels import (
+from annotate.labels.spans import (
     FEEDBACK,
     FILLER,
     FRAME_RATE,
@@ -20,7 +19,8 @@ from annotate.labels import (
     frame_mask,
     is_token,
 )
-from annotate.words import join_words
+from annotate.labels.words import join_words
+from annotate.learning.training_data import mask_spans
 from recipes.simulator import RATE, sounds
 from recipes.simulator.script import Word
 from recipes.simulator.staging import SPEECH_LEVEL, Dialogue

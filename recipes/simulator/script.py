@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from annotate.spans import join_units
-from annotate.words import WordList, following_partner
+from annotate.labels.tiers import join_units
+from annotate.labels.words import WordList, following_partner
 
 _REPLIES = 20
 STRETCH_SECONDS = 40

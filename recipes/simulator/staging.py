@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from annotate.spans import UNIT_GAP
+from annotate.labels.tiers import UNIT_GAP
 from recipes.simulator import RATE
 from recipes.simulator.delivery import Utterance, deliver
 from recipes.simulator.script import Script, Unit, Word

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from annotate import Annotation
-from annotate.corpus import labelled_recordings
-from annotate.scoring import Counts, Key, Scores, compare, pool
+from annotate.corpus.finding import labelled_recordings
+from annotate.metrics.scoring import Counts, Key, Scores, compare, pool
 from chmm.runtime import parallel_map
 
 DEV_SETS = ("parliament", "dialogues", "meetings")

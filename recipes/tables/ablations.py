@@ -11,14 +11,14 @@ from sklearn.preprocessing import StandardScaler
 
 import cqt_f0
 from annotate import Annotation, Detector
-from annotate.classic import scorer as classic
-from annotate.corpus import Source
-from annotate.examples import Example, load_example, load_examples, mask_spans, read_references
-from annotate.labels import FRAME_RATE, SPEAKERS
-from annotate.neural.encoder import FRAMES_PER_STEP
-from annotate.neural.scorer import Embedding, NetworkScorer
-from annotate.recording import Recording
-from annotate.scoring import Scores, compare, pool
+from annotate.corpus.finding import Source
+from annotate.detection import mixture_scorer as classic
+from annotate.detection.encoder import FRAMES_PER_STEP
+from annotate.detection.network_scorer import Embedding, NetworkScorer
+from annotate.labels.spans import FRAME_RATE, SPEAKERS
+from annotate.learning.training_data import Example, load_example, load_examples, mask_spans, read_references
+from annotate.metrics.scoring import Scores, compare, pool
+from annotate.speakers.recording import Recording
 from chmm.runtime import parallel_map
 from chmm.topology import STATES_PER_LABEL, UNKNOWN
 from recipes import classic as classic_recipe

@@ -1,10 +1,11 @@
 """The paper's four configurations and `classic`, all trained on the data of `classic`."""
 
 from annotate import Classic
-from annotate.classic import scorer, training
-from annotate.examples import load_examples
-from annotate.scoring import pool
-from annotate.settings import CONFIGURATIONS
+from annotate.detection import mixture_scorer as scorer
+from annotate.learning import classic as training
+from annotate.learning.settings import CONFIGURATIONS
+from annotate.learning.training_data import load_examples
+from annotate.metrics.scoring import pool
 from recipes import classic
 from recipes.tables import f_scores, print_header, print_row
 from recipes.workspace import Workspace

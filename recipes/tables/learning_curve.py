@@ -4,11 +4,11 @@ import time
 
 import numpy as np
 
-from annotate.examples import load_examples
-from annotate.labels import FRAME_RATE
-from annotate.neural.adaptation import adapt
-from annotate.neural.scorer import NetworkScorer
-from annotate.scoring import pool
+from annotate.detection.network_scorer import NetworkScorer
+from annotate.labels.spans import FRAME_RATE
+from annotate.learning.adaptation import adapt
+from annotate.learning.training_data import load_examples
+from annotate.metrics.scoring import pool
 from recipes.neural.build import build
 from recipes.tables import f_scores, print_header, print_row
 from recipes.workspace import Workspace

@@ -3,8 +3,8 @@
 from functools import partial
 
 from annotate import Detector
-from annotate.scoring import Counts
-from annotate.settings import REVIEW_THRESHOLD
+from annotate.learning.settings import REVIEW_THRESHOLD
+from annotate.metrics.scoring import Counts
 from recipes.tables import DEV_SETS, print_header, print_row, score_folder
 from recipes.workspace import Workspace
 

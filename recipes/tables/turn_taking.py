@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from annotate import Annotation, Span
-from annotate.corpus import labelled_recordings
-from annotate.labels import SPEECH, UNSURE
-from annotate.scoring import compare, pool
+from annotate.corpus.finding import labelled_recordings
+from annotate.labels.spans import SPEECH, UNSURE
+from annotate.metrics.scoring import compare, pool
 from annotate.turns import TurnModel
 from annotate.turns.conversations import Splits, TurnCorpus
 from chmm.runtime import parallel_map

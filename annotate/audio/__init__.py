@@ -1,0 +1,1 @@
+"""Decodes audio files and arrays to tracks at 16 kHz."""

@@ -1,1 +1,0 @@
-"""Neiberg and Gustafson's detector: Gaussian mixtures on F0 cepstra and MFCCs."""

@@ -1,0 +1,1 @@
+"""Finds the recordings and label files of a corpus, pairs them, and reads who speaks in each."""

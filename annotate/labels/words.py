@@ -1,0 +1,120 @@
+"""Derives speech, fillers and feedback from timed words.
+
+Words less than 200 ms apart form a unit. A response word is feedback when its unit holds nothing else, or when it
+opens a unit that follows the partner's speech. Elsewhere at a unit's edge it is ?, and within a unit it is speech.
+"""
+
+import re
+import unicodedata
+from bisect import bisect_left
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, fields
+from itertools import takewhile
+from pathlib import Path
+
+from annotate.labels.spans import FEEDBACK, FILLER, SPEECH, UNSURE, Span, Tiers
+from annotate.labels.tiers import UNIT_GAP, Timed, join_units
+from annotate.support.errors import InputError
+from annotate.support.files import PathLike, read_toml
+
+_LISTS = Path(__file__).parents[1] / "wordlists"
+_PUNCTUATION = ' .,;:!?¿¡…"。、！？'
+_UNKNOWN_WORDS = ("<unk>", "[unk]", "spn")
+_NO_WORD = re.compile(r"sp|sil|<.*>|\[.*]|\{.*}|[#*_]?")  # how aligners write pauses and noises
+
+
+def plain(word: str) -> str:
+    return unicodedata.normalize("NFC", word).casefold().strip(_PUNCTUATION)
+
+
+def is_word(text: str) -> bool:
+    return plain(text) in _UNKNOWN_WORDS or not _NO_WORD.fullmatch(plain(text))
+
+
+@dataclass(frozen=True)
+class WordList:
+    fillers: Collection[str]
+    feedback: Collection[str]
+    doubtful: Collection[str] = ()  # responses that may or may not be feedback
+
+    @classmethod
+    def load(cls, source: PathLike) -> "WordList":
+        """The list of a language, by its code, or a TOML file."""
+        shipped = {path.stem: path for path in sorted(_LISTS.glob("*.toml"))}
+        path = shipped.get(str(source), Path(source))
+        if not path.is_file():
+            raise InputError(
+                f"{source}: no such word list; give a file like those in {_LISTS}, or {', '.join(shipped)}"
+            )
+        stored, names = read_toml(path), [field.name for field in fields(cls)]
+        for name, words in stored.items():
+            if name not in names or not isinstance(words, list) or not all(isinstance(word, str) for word in words):
+                raise InputError(
+                    f"{path}: cannot use {name!r}; a word list has lists of words named {', '.join(names)}"
+                )
+        return cls(*(frozenset(map(plain, stored.get(name, ()))) for name in names))
+
+    def classify(self, unit: Sequence[str], *, follows_partner: bool) -> Iterator[str]:
+        """A label for each word of a unit."""
+
+        def responds(word: str) -> bool:
+            return word in self.feedback or word in self.doubtful
+
+        opening = len(list(takewhile(lambda word: responds(word) or word in self.fillers, unit)))
+        for position, word in enumerate(unit):
+            if word in self.fillers:
+                yield FILLER
+            elif word in self.feedback and position < opening and (follows_partner or opening == len(unit)):
+                yield FEEDBACK
+            elif responds(word) and (position < opening or position == len(unit) - 1):
+                yield UNSURE
+            else:
+                yield SPEECH
+
+    def _listed(self, text: str) -> str:
+        """Transcripts also put a token in brackets, as in <uh>."""
+        bare = plain(text).strip("<>[]{}%&")
+        return bare if bare in self.fillers or bare in self.feedback else plain(text) if is_word(text) else ""
+
+    def derive(self, words: Tiers) -> dict[str, list[Span]]:
+        units = {
+            speaker: join_units(Span(w.start, w.end, text) for w in own if (text := self._listed(w.label)))
+            for speaker, own in words.items()
+        }
+        tiers = {}
+        for speaker, own in units.items():
+            partner = [unit for other in units if other != speaker for unit in units[other]]
+            labelled = [
+                word._replace(label=label)
+                for unit, follows in zip(own, following_partner(own, partner), strict=True)
+                for word, label in zip(
+                    unit, self.classify([w.label for w in unit], follows_partner=follows), strict=True
+                )
+            ]
+            tiers[speaker] = join_words(labelled)
+        return tiers
+
+
+def following_partner(own: Sequence[Sequence[Timed]], partner: Sequence[Sequence[Timed]]) -> Iterator[bool]:
+    """For each unit, whether the partner has spoken since the one before it."""
+    last_spoke = -1.0
+    for unit in own:
+        begun = bisect_left(partner, unit[0].start, key=lambda other: other[0].start)
+        yield begun > 0 and partner[begun - 1][-1].end > last_spoke
+        last_spoke = unit[-1].end
+
+
+def join_words(words: Sequence[Span]) -> list[Span]:
+    """Labelled words as a tier. Like labels join across a gap in a unit, and a gap beside speech counts as speech."""
+    tier: list[Span] = []
+    for word in words:
+        start = word.start
+        if tier and (gap := start - tier[-1].end) < UNIT_GAP:
+            if word.label == tier[-1].label and (word.label == SPEECH or gap < UNIT_GAP / 2):
+                start = tier.pop().start
+            elif word.label == SPEECH:
+                start = tier[-1].end
+            elif tier[-1].label == SPEECH or gap < 0:
+                tier[-1] = tier[-1]._replace(end=start)
+        tier.append(Span(start, word.end, word.label))
+    return tier

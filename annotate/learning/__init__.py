@@ -1,0 +1,1 @@
+"""Trains detectors on labelled corpora, checks the corpora, and cross-validates."""

@@ -1,0 +1,1 @@
+"""Scores detected labels against a reference."""

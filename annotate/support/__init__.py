@@ -1,0 +1,1 @@
+"""What every layer needs: errors, safe writing, tables, progress, workers and model files."""

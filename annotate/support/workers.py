@@ -1,0 +1,69 @@
+"""Runs jobs on this machine's cores, or on a Dask cluster, behind one interface."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from annotate.support.errors import InputError, import_extra
+from chmm.runtime import limit_blas, on_one_core, parallel_iter
+
+
+class Workers:
+    """The local cores. What `share` and `keep` return is only for passing to jobs, as it may stand for a value."""
+
+    def share(self, value: Any) -> Any:
+        return value
+
+    def keep(self, function: Callable[..., Any], jobs: Iterable[tuple[Any, ...]]) -> list[Any]:
+        """The results stay where they were made."""
+        return list(self.run(function, jobs))
+
+    def run(self, function: Callable[..., Any], jobs: Iterable[tuple[Any, ...]]) -> Iterator[Any]:
+        """The results, in order."""
+        return parallel_iter(lambda job: function(*job), jobs)
+
+
+def _same(value: Any) -> Any:
+    return value
+
+
+def _as_in_a_local_pool(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Dask has threads of its own. More in BLAS would also round differently."""
+    limit_blas()
+    return on_one_core(function, *arguments)
+
+
+class _Cluster(Workers):
+    """Everything is a task, so the scheduler can make again whatever a lost worker held."""
+
+    def __init__(self, client: Any) -> None:
+        self._client = client
+
+    def share(self, value: Any) -> Any:
+        return self._client.submit(_same, value, pure=False)
+
+    def keep(self, function: Callable[..., Any], jobs: Iterable[tuple[Any, ...]]) -> list[Any]:
+        return [self._client.submit(_as_in_a_local_pool, function, *job, pure=False) for job in jobs]
+
+    def run(self, function: Callable[..., Any], jobs: Iterable[tuple[Any, ...]]) -> Iterator[Any]:
+        futures = self.keep(function, jobs)[::-1]
+        while futures:
+            yield futures.pop().result()
+
+
+@contextmanager
+def open_workers(scheduler: str | None) -> Iterator[Workers]:
+    if scheduler is None:
+        yield Workers()
+        return
+    distributed = import_extra("distributed", "cluster")
+    try:
+        client = distributed.Client(scheduler, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"{scheduler}: no Dask scheduler answers there ({str(error).splitlines()[0]})") from error
+    with client:
+        client.forward_logging("annotate")
+        try:
+            yield _Cluster(client)
+        except distributed.KilledWorker as error:
+            raise InputError("a job killed every worker that ran it; they may need more memory") from error

@@ -1,0 +1,129 @@
+from fractions import Fraction
+
+import av
+import numpy as np
+import pytest
+import soundfile
+import soxr
+from scipy import signal
+
+from annotate import InputError
+from annotate.speakers.recording import Recording
+
+
+@pytest.fixture(scope="module")
+def samples(session_wav):
+    return soundfile.read(session_wav, dtype="float32")[0][:96_000]
+
+
+def encode(path, samples, codec, rate=48_000, options=None, video=False, delay=0, split=False):
+    samples = soxr.resample(samples, 16_000, rate).T
+    with av.open(str(path), "w", options=options or {}) as container:
+        picture = container.add_stream("mpeg4", 5, width=16, height=16) if video else None
+        parts = [samples[:1], samples[1:]] if split else [samples]
+        streams = [container.add_stream(codec, rate, layout="mono" if split else "stereo") for _ in parts]
+        if video:
+            container.mux(picture.encode(av.VideoFrame(16, 16, "yuv420p")) + picture.encode())
+        for stream, part in zip(streams, parts, strict=True):
+            for first in range(0, part.shape[1], 4096):
+                frame = av.AudioFrame.from_ndarray(part[:, first : first + 4096].copy(), "fltp", stream.cctx.layout)
+                frame.rate, frame.time_base, frame.pts = rate, Fraction(1, rate), round(delay * rate) + first
+                container.mux(stream.encode(frame))
+            container.mux(stream.encode())
+
+
+def patched_wav(size):
+    def write(path, samples):
+        soundfile.write(path, samples, 16_000)
+        data = bytearray(path.read_bytes())
+        data[4:8], data[40:44] = min(size + 36, 2**32 - 1).to_bytes(4, "little"), size.to_bytes(4, "little")
+        path.write_bytes(data)
+
+    return write
+
+
+def sound(*arguments, **options):
+    return lambda path, samples: soundfile.write(path, samples, 16_000, *arguments, **options)
+
+
+FINISHED = {
+    **{f"{subtype}.wav": sound(subtype) for subtype in ("PCM_U8", "PCM_16", "PCM_24", "PCM_32", "FLOAT", "ULAW")},
+    "rf64.wav": sound(format="RF64"),
+    "x.sph": sound(format="NIST"),
+    "opus.opus": sound("OPUS", format="OGG"),
+    **{f"x.{suffix}": sound() for suffix in ("flac", "ogg", "mp3", "aiff", "w64")},
+    "lame.mp3": lambda path, x: encode(path, x, "libmp3lame"),
+    "x.m4a": lambda path, x: encode(path, x, "aac", options={"movflags": "faststart"}),
+    "x.mp4": lambda path, x: encode(path, x, "aac", video=True),
+    "two tracks.mov": lambda path, x: encode(path, x, "pcm_s16le", video=True, split=True),
+}
+STREAMED = {
+    **{f"size {size}.wav": patched_wav(size) for size in (0, 64_000, 0x7FFF_F000, 2**32 - 1)},
+    "no header.mp3": lambda path, x: encode(path, x, "libmp3lame", 16_000, {"write_xing": "0"}),
+    "late sound.mov": lambda path, x: encode(path, x[4000:], "pcm_s16le", video=True, delay=0.25),
+}
+
+
+@pytest.mark.parametrize("name", FINISHED | STREAMED)
+def test_times_agree_with_the_wav(samples, tmp_path, name):
+    (FINISHED | STREAMED)[name](tmp_path / name, samples)
+    recording = Recording.load(tmp_path / name)
+    assert recording.duration == pytest.approx(6, abs=0.06)
+    for track, original in zip(recording.tracks, samples.T, strict=True):
+        likeness = signal.correlate(track[:96_000], original) / (original @ original)
+        assert abs(likeness.argmax() - 95_999) <= 16
+        assert likeness.max() > 0.8
+
+
+@pytest.mark.parametrize("name", FINISHED)
+@pytest.mark.parametrize("kept", [0.4, 0.9])
+def test_a_truncated_file_is_refused(samples, tmp_path, name, kept):
+    FINISHED[name](path := tmp_path / name, samples)
+    path.write_bytes(path.read_bytes()[: int(kept * path.stat().st_size)])
+    with pytest.raises(InputError, match="cut short"):
+        Recording.load(path)
+
+
+def test_a_title_in_latin_1_does_no_harm(samples, tmp_path):
+    patched_wav(0)(path := tmp_path / "x.wav", samples)
+    path.write_bytes(path.read_bytes().replace(b"data", b"LIST\x10\0\0\0INFOINAM\4\0\0\0\xe4\xf6\xfc\0data", 1))
+    assert Recording.load(path).duration == 6
+
+
+def test_metadata_after_the_sound_is_not_sound(samples, tmp_path):
+    soundfile.write(path := tmp_path / "x.wav", samples, 16_000)
+    path.write_bytes(path.read_bytes() + b"iXML" + (4000).to_bytes(4, "little") + b"x" * 4000)
+    assert Recording.load(path).duration == 6
+
+
+def test_speakers_files_may_differ_in_rate_length_and_doubling(samples, tmp_path):
+    soundfile.write(tmp_path / "a.wav", samples[:, [0, 0]], 16_000)
+    soundfile.write(tmp_path / "b.flac", soxr.resample(samples[:80_000, 1], 16_000, 44_100), 44_100)
+    a, b = Recording.load(tmp_path / "a.wav", partner=tmp_path / "b.flac").tracks
+    assert len(a) == len(b) == 96_000
+    assert np.allclose(b[:79_000], samples[:79_000, 1], atol=0.02)
+    assert not b[80_100:].any()
+
+
+@pytest.mark.parametrize(
+    ("gain", "delay", "suffix"), [(1, 0, "wav"), (-1, 0, "wav"), (0.5, 0, "mp3"), (0.8, 12, "ogg")]
+)
+def test_the_same_mix_twice_is_mono(detector, samples, tmp_path, caplog, gain, delay, suffix):
+    mix = samples.sum(axis=1)
+    soundfile.write(path := tmp_path / f"x.{suffix}", np.column_stack([mix, gain * np.roll(mix, delay)]), 16_000)
+    assert list(detector.annotate(path).tiers) == ["A"]
+    assert "same mix" in caplog.text
+
+
+def test_strong_cross_talk_is_not_the_same_mix(samples, tmp_path):
+    soundfile.write(tmp_path / "x.wav", samples @ [[1, 0.5], [0.5, 1]], 16_000)
+    assert len(Recording.load(tmp_path / "x.wav").tracks) == 2
+
+
+@pytest.mark.parametrize(("hiss", "offset", "leak"), [(0, 0, 0), (1e-4, 0, 0), (3e-5, 0.01, 0), (1e-5, 0, 0.01)])
+def test_a_dead_channel_gives_an_empty_tier(detector, samples, tmp_path, hiss, offset, leak):
+    dead = np.random.default_rng(0).normal(offset, hiss, len(samples)) + leak * samples[:, 0]
+    soundfile.write(tmp_path / "x.wav", np.column_stack([samples[:, 0], dead]), 16_000)
+    tiers = detector.annotate(tmp_path / "x.wav").tiers
+    assert tiers["A"]
+    assert tiers["B"] == []
