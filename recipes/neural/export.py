@@ -6,6 +6,9 @@ from pathlib import Path
 from types import MethodType
 from typing import Any
 
+import annotate.support.quiet_onnxruntime  # noqa: F401 (it must come before onnxruntime)
+
+# isort: split
 import numpy as np
 import onnx
 import torch

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-import onnxruntime
 from huggingface_hub import hf_hub_download
+
+from annotate.support.quiet_onnxruntime import onnxruntime
 
 _REAL, _WHOLE = onnx.TensorProto.FLOAT, onnx.TensorProto.INT64
 
