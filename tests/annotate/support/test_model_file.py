@@ -1,11 +1,13 @@
 import io
 import json
+import sys
 import zipfile
 
 import numpy as np
 import pytest
 
 from annotate import Detector, InputError
+from annotate.support import model_file
 
 
 @pytest.fixture(scope="module")
@@ -39,6 +41,8 @@ def test_a_saved_model_labels_alike(detector, session_wav, tmp_path):
         {"model.json": b"{"},
         {"model.json": b"[]"},
         {"means.npy": None},
+        {"centre.npy": None, "centre.onnx": b"a network"},
+        {"model.json": b"[" * 100_000},
         {"means.npy": npy(np.zeros((2, 2)))},
         {"centre.npy": npy(np.full(57, np.nan))},
         {"centre.npy": npy(np.array([print], object))},
@@ -80,3 +84,37 @@ def test_a_newer_format_says_to_upgrade(classic, tmp_path):
 def test_the_unpacked_size_is_bounded(classic, tmp_path):
     with pytest.raises(InputError, match="limit of 256 MB"):
         Detector.load(rewritten(classic, tmp_path / "bomb.chmm", {"big.npy": bytes(257 << 20)}))
+
+
+def test_a_shape_that_no_memory_could_hold_is_damage(classic, tmp_path):
+    huge = npy(np.zeros(3)).replace(b"(3,), }" + b" " * 15, b"(1000000000000000,), }")
+    with pytest.raises(InputError, match="shape does not fit its size"):
+        Detector.load(rewritten(classic, tmp_path / "bad.chmm", {"centre.npy": huge}))
+
+
+@pytest.mark.parametrize("error", [ImportError, MemoryError, NameError, AttributeError, RuntimeError, OSError])
+def test_other_errors_are_not_blamed_on_the_file(classic, error):
+    with pytest.raises(error), model_file.opened(classic):
+        raise error
+
+
+@pytest.fixture
+def without_onnxruntime(monkeypatch):
+    monkeypatch.delitem(sys.modules, "annotate.support.quiet_onnxruntime", raising=False)
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+
+
+@pytest.mark.usefixtures("without_onnxruntime")
+def test_a_missing_onnxruntime_is_named():
+    with pytest.raises(InputError, match=r"^this model needs onnxruntime, which is missing.*pip install onnxruntime$"):
+        Detector.load("default")
+    assert Detector.load("classic")
+
+
+@pytest.mark.usefixtures("without_onnxruntime")
+def test_a_broken_onnxruntime_is_named(tmp_path, monkeypatch):
+    (tmp_path / "onnxruntime.py").write_text("raise ImportError('DLL load failed')")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "onnxruntime")
+    with pytest.raises(InputError, match=r"^this model needs onnxruntime, which does not load \(DLL load failed\)"):
+        Detector.load("default")
