@@ -13,6 +13,8 @@ import numba
 from numba.core import event
 from threadpoolctl import ThreadpoolController
 
+from chmm.kernel_cache import cached_kernel
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -40,11 +42,8 @@ event.register("numba:compile", _CompileNotice())
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Compile on first use, and keep the machine code for later runs where some folder can be written."""
-    try:
-        return numba.njit(function, nogil=True, cache=True, **_OPTIONS)
-    except RuntimeError:
-        return numba.njit(function, nogil=True, **_OPTIONS)
+    """Compile on first use, and keep the machine code for later runs where the cache can be written."""
+    return cached_kernel(function, nogil=True, **_OPTIONS)
 
 
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:

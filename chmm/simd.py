@@ -1,8 +1,7 @@
 """A vector of 16 floats for numba kernels.
 
 Numba's auto-vectoriser gives up on sparse loops and on exp and log. With this type a kernel says itself what runs
-side by side, and LLVM lowers it to whatever the processor has (AVX-512, AVX2, NEON). Numba's cache does not notice
-edits to this file: delete `__pycache__` after one.
+side by side, and LLVM lowers it to whatever the processor has (AVX-512, AVX2, NEON).
 """
 
 import math
