@@ -89,7 +89,8 @@ def opened(path: Path) -> Iterator[Contents]:
     """Read a model file, for a `with` block that builds the model from its contents.
 
     Only that block can tell whether the values make sense. So a `LookupError`, `TypeError`, `ValueError` or
-    `OverflowError` in it is reported as damage to the file. Other errors pass through as they are.
+    `OverflowError` in it is reported as damage to the file. An `InputError` gains the file's name if it lacks it.
+    Other errors pass through as they are.
 
     Raises
     ------
@@ -105,8 +106,10 @@ def opened(path: Path) -> Iterator[Contents]:
 
     try:
         yield contents
-    except InputError:
-        raise
+    except InputError as error:
+        if str(path) in str(error):
+            raise
+        raise InputError(f"{path}: {error}") from error
     except _SENSELESS as error:
         raise _damaged(path, error) from error
     except AttributeError as error:

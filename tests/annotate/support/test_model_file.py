@@ -98,6 +98,13 @@ def test_other_errors_are_not_blamed_on_the_file(classic, error):
         raise error
 
 
+@pytest.mark.parametrize("message", ["no such feature", "{path}: no such feature"])
+def test_a_refusal_names_the_file_once(classic, message):
+    with pytest.raises(InputError) as refusal, model_file.opened(classic):
+        raise InputError(message.format(path=classic))
+    assert str(refusal.value) == f"{classic}: no such feature"
+
+
 @pytest.fixture
 def without_onnxruntime(monkeypatch):
     monkeypatch.delitem(sys.modules, "annotate.support.quiet_onnxruntime", raising=False)
@@ -106,7 +113,9 @@ def without_onnxruntime(monkeypatch):
 
 @pytest.mark.usefixtures("without_onnxruntime")
 def test_a_missing_onnxruntime_is_named():
-    with pytest.raises(InputError, match=r"^this model needs onnxruntime, which is missing.*pip install onnxruntime$"):
+    with pytest.raises(
+        InputError, match=r"chmm: this model needs onnxruntime, which is missing.*pip install onnxruntime$"
+    ):
         Detector.load("default")
     assert Detector.load("classic")
 
@@ -116,5 +125,7 @@ def test_a_broken_onnxruntime_is_named(tmp_path, monkeypatch):
     (tmp_path / "onnxruntime.py").write_text("raise ImportError('DLL load failed')")
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.delitem(sys.modules, "onnxruntime")
-    with pytest.raises(InputError, match=r"^this model needs onnxruntime, which does not load \(DLL load failed\)"):
+    with pytest.raises(
+        InputError, match=r"chmm: this model needs onnxruntime, which does not load \(DLL load failed\)"
+    ):
         Detector.load("default")
