@@ -7,7 +7,7 @@ import numpy as np
 
 from chmm.dyad import Dyad
 
-RATE = 20
+RATE = 20  # frames a second
 HORIZON = 60  # frames predicted
 ACTIVITY = "activity"
 HISTORY = "history"  # derived from the activity
@@ -15,11 +15,33 @@ HISTORY = "history"  # derived from the activity
 
 @dataclass(frozen=True, eq=False)
 class Conversation:
-    """`activity` says who speaks in each frame. A feature's type says how the network takes it:
+    """What a turn-taking network knows of a dialogue, at 20 frames a second.
 
-    bool    (frames,) or (frames, D), as it is
-    float   (frames,) or (frames, D), standardised
-    object  (frames,) of text, empty in most frames, through an embedding
+    Its length is the number of frames, and ``conversation[start:stop]`` slices by frame.
+
+    Parameters
+    ----------
+    activity : Dyad of bool, shape (frames,)
+        Who speaks in each frame. Its rate must be 20.
+    features : mapping of str to Dyad, optional
+        Further inputs by name, with as many frames. A feature's type says how the network takes it:
+
+        - bool, of shape (frames,) or (frames, D): as it is.
+        - float, of shape (frames,) or (frames, D): standardised.
+        - object, of shape (frames,), with text that is empty in most frames: through an embedding.
+    name : str, optional
+        What the dialogue is called.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from chmm import Dyad
+    >>> from chmm.turns import Conversation
+    >>> speaking = Dyad(np.array([1, 1, 0, 0]), np.array([0, 0, 0, 1]), rate=20)
+    >>> words = Dyad(np.array(["", "so", "", ""], object), np.array(["", "", "", "yeah"], object), rate=20)
+    >>> conversation = Conversation(speaking, {"words": words})
+    >>> conversation[2:].activity.b
+    array([False,  True])
     """
 
     activity: Dyad
@@ -37,10 +59,30 @@ class Conversation:
         return len(self.activity)
 
     def __getitem__(self, frames: slice) -> "Conversation":
-        return Conversation(self.activity[frames], {name: x[frames] for name, x in self.features.items()}, self.name)
+        features = {name: feature[frames] for name, feature in self.features.items()}
+        return Conversation(self.activity[frames], features, self.name)
 
     def feature(self, name: str) -> np.ndarray:
-        """Both speakers' frames, stacked."""
+        """Stack both speakers' frames of one feature.
+
+        Parameters
+        ----------
+        name : str
+            "activity", or a key of `features`.
+
+        Returns
+        -------
+        ndarray, shape (2, frames, ...)
+            A's frames, then B's.
+
+        Examples
+        --------
+        >>> from chmm import Dyad
+        >>> from chmm.turns import Conversation
+        >>> Conversation(Dyad([1, 0], [0, 0], rate=20)).feature("activity")
+        array([[ True, False],
+               [False, False]])
+        """
         if name == ACTIVITY:
             return np.array([*self.activity])
         if name not in self.features:
@@ -49,6 +91,8 @@ class Conversation:
 
 
 def concatenate(parts: Sequence[Conversation]) -> Conversation:
+    """Lay parts of one dialogue end to end. The first gives the name, and says which features are kept."""
+
     def join(dyads: list[Dyad]) -> Dyad:
         return Dyad(np.concatenate([dyad.a for dyad in dyads]), np.concatenate([dyad.b for dyad in dyads]), RATE)
 

@@ -4,7 +4,7 @@ import itertools
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from scipy import stats
@@ -16,11 +16,14 @@ from chmm.turns.tasks import LOSS
 from chmm.turns.training import train
 
 Scores = Mapping[str, float]
+Candidate = TypeVar("Candidate")
 
 logger = logging.getLogger(__name__)
 
 
 class Grid(NamedTuple):
+    """The values that a search tries. The defaults are the paper's."""
+
     hidden: Sequence[int] = (20, 40, 60, 80, 100)
     learning_rate: Sequence[float] = (0.001, 0.01)
     weight_decay: Sequence[float] = (0.001, 0.0001)
@@ -28,6 +31,8 @@ class Grid(NamedTuple):
 
 
 class Choice(NamedTuple):
+    """One step of forward selection."""
+
     feature: str
     losses: Mapping[str, float]  # of every candidate at this step
 
@@ -41,12 +46,14 @@ class Experiment:
     strict: bool = True
 
     def run(self, features: Sequence[str], settings: Settings = PAPER, seed: int = 0) -> Scores:
+        """Train once, and return the score of each task and the loss."""
         predictor = train(self.training, features, settings, strict=self.strict, seed=seed)
         scores = predictor.score(self.test, strict=self.strict)
         logger.info("%s, %d units, seed %d: loss %.4f", " + ".join(features), settings.hidden, seed, scores[LOSS])
         return scores
 
     def repeat(self, features: Sequence[str], settings: Settings = PAPER, runs: int = 10) -> list[Scores]:
+        """The scores of several runs that differ only in their seeds."""
         return parallel_map(lambda seed: self.run(features, settings, seed), range(runs))
 
     def search(self, features: Sequence[str], settings: Settings = PAPER, grid: Grid | None = None) -> Settings:
@@ -56,12 +63,20 @@ class Experiment:
             replace(settings, hidden=hidden, learning_rate=rate, weight_decay=decay)
             for hidden, rate, decay in itertools.product(grid.hidden, grid.learning_rate, grid.weight_decay)
         ]
-        first = dict(zip(candidates, parallel_map(lambda s: self.run(features, s)[LOSS], candidates), strict=True))
-        totals = {s: first[s] for s in (replace(min(first, key=first.__getitem__), hidden=h) for h in grid.hidden)}
-        jobs = list(itertools.product(totals, range(1, grid.runs)))
-        for (sized, _), scores in zip(jobs, parallel_map(lambda job: self.run(features, *job), jobs), strict=True):
-            totals[sized] += scores[LOSS]
-        return min(totals, key=totals.__getitem__)
+
+        def loss(candidate: Settings, seed: int = 0) -> float:
+            return self.run(features, candidate, seed)[LOSS]
+
+        first_losses = dict(zip(candidates, parallel_map(loss, candidates), strict=True))
+        best_rates = _least(first_losses)
+        sizes = [replace(best_rates, hidden=hidden) for hidden in grid.hidden]
+        totals = {sized: first_losses[sized] for sized in sizes}
+
+        reruns = list(itertools.product(totals, range(1, grid.runs)))
+        rerun_losses = parallel_map(lambda rerun: loss(*rerun), reruns)
+        for (sized, _), rerun_loss in zip(reruns, rerun_losses, strict=True):
+            totals[sized] += rerun_loss
+        return _least(totals)
 
     def select(
         self,
@@ -82,17 +97,24 @@ class Experiment:
         return forward_selection(candidates, lambda features: loss([*given, *features]), steps)
 
 
+def _least(losses: Mapping[Candidate, float]) -> Candidate:
+    return min(losses, key=lambda candidate: losses[candidate])
+
+
 def forward_selection(candidates: Sequence[str], loss: Callable[[list[str]], float], steps: int) -> list[Choice]:
+    """Choose up to `steps` candidates, each time the one whose addition gives the least `loss`."""
     choices: list[Choice] = []
     for _ in range(min(steps, len(candidates))):
         taken = [choice.feature for choice in choices]
-        trials = [[*taken, name] for name in candidates if name not in taken]
-        losses = {trial[-1]: value for trial, value in zip(trials, parallel_map(loss, trials), strict=True)}
-        choices.append(Choice(min(losses, key=losses.__getitem__), losses))
+        remaining = [name for name in candidates if name not in taken]
+        trials = [[*taken, name] for name in remaining]
+        losses = dict(zip(remaining, parallel_map(loss, trials), strict=True))
+        choices.append(Choice(_least(losses), losses))
     return choices
 
 
 def mean(runs: Sequence[Scores]) -> dict[str, float]:
+    """Each measure, averaged over the runs."""
     return {name: float(np.mean([run[name] for run in runs])) for name in runs[0]}
 
 

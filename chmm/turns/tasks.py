@@ -15,13 +15,16 @@ from chmm.turns.conversation import HORIZON
 from chmm.turns.events import TASKS, Events, find_events
 
 LOSS = "loss"
+# The outputs on which a pause is decided, and those on which an overlap is.
 NEXT_SECOND = slice(0, 20)
 _AFTER_OVERLAP = slice(18, 28)
-_SUREST = 1e-7
+_LEAST_CHANCE = 1e-7  # of the right answer, so that a confident mistake has a finite loss
+_DEFAULT_THRESHOLD = 0.5
 
 
 def weighted_f(truth: np.ndarray, predicted: np.ndarray) -> float:
-    if not len(truth):
+    """The F1 of the true events and that of the false ones, weighted by how common each is in `truth`."""
+    if len(truth) == 0:
         return np.nan
     total = 0.0
     for true, found in ((truth, predicted), (~truth, ~predicted)):
@@ -31,28 +34,33 @@ def weighted_f(truth: np.ndarray, predicted: np.ndarray) -> float:
 
 def margins(task: str, events: Events, predicted: Dyad, *, strict: bool = False) -> np.ndarray:
     """How much each event leans to hold. For an onset this is the mean output, to compare with a threshold."""
-    frames = events.frames - (strict and task.startswith("pause"))
-    outputs = np.array([side[frames] for side in predicted])
-    own, other = (outputs[speakers, np.arange(len(frames))] for speakers in (events.speakers, 1 - events.speakers))
+    a_frame_earlier = strict and task.startswith("pause")
+    frames = events.frames - 1 if a_frame_earlier else events.frames
+    outputs = np.array([side[frames] for side in predicted])  # (2, events, 60)
+    each_event = np.arange(len(frames))
+    own, other = outputs[events.speakers, each_event], outputs[1 - events.speakers, each_event]
     if task == "onset":
         return own.mean(axis=1)
-    return (own - other)[:, _AFTER_OVERLAP if task == "overlap" else NEXT_SECOND].sum(axis=1)
+    window = _AFTER_OVERLAP if task == "overlap" else NEXT_SECOND
+    return (own - other)[:, window].sum(axis=1)
 
 
 def best_threshold(truth: np.ndarray, values: np.ndarray) -> float:
-    """The one with the greatest true-positive less false-positive rate."""
+    """The threshold on `values` with the greatest true-positive less false-positive rate."""
     if truth.all() or not truth.any():
-        return 0.5
+        return _DEFAULT_THRESHOLD
     order = np.argsort(values)
+    thresholds = values[order]
+    # Raising the threshold to each value in turn loses a true positive, or sheds a false one.
     gains = np.cumsum(np.where(truth[order], -1 / truth.sum(), 1 / (~truth).sum()))
-    distinct = np.diff(values[order], append=np.inf) > 0
-    return float(values[order][np.where(distinct, gains, -np.inf).argmax()])
+    last_of_equals = np.diff(thresholds, append=np.inf) > 0
+    return float(thresholds[np.where(last_of_equals, gains, -np.inf).argmax()])
 
 
 def errors(targets: np.ndarray, outputs: np.ndarray, *, absolute: bool = False) -> np.ndarray:
     """Each output's cross-entropy, or its `absolute` error."""
     distances = np.abs(outputs - targets)
-    return distances if absolute else -np.log(np.maximum(1 - distances, _SUREST))
+    return distances if absolute else -np.log(np.maximum(1 - distances, _LEAST_CHANCE))
 
 
 def _loss(activity: Dyad, predicted: Dyad) -> tuple[float, int]:
@@ -67,16 +75,50 @@ def _loss(activity: Dyad, predicted: Dyad) -> tuple[float, int]:
 
 
 def score(dialogues: Iterable[tuple[Dyad, Dyad]], onset_threshold: float, *, strict: bool = False) -> dict[str, float]:
-    """Each task's weighted F, and the mean cross-entropy as "loss", from pairs of activity and prediction."""
+    """Score predictions on the four tasks.
+
+    Parameters
+    ----------
+    dialogues : iterable of (Dyad, Dyad)
+        For each dialogue, who speaks (frames,) and the prediction (frames, 60), at 20 frames a second.
+    onset_threshold : float
+        An utterance is predicted to be long if the speaker's mean output at its onset is above this.
+    strict : bool, default False
+        Decide each pause a frame earlier than the published protocol does.
+
+    Returns
+    -------
+    dict of str to float
+        The weighted F of each of `TASKS`, or NaN if it has no events, and the mean cross-entropy in nats as "loss".
+
+    Examples
+    --------
+    B takes over from A, as a model that always favours B expects:
+
+    >>> import numpy as np
+    >>> from chmm import Dyad
+    >>> from chmm.turns import score
+    >>> frames = np.arange(200)
+    >>> activity = Dyad(frames < 40, frames >= 45, rate=20)
+    >>> predicted = Dyad(np.full((200, 60), 0.2), np.full((200, 60), 0.8), rate=20)
+    >>> scores = score([(activity, predicted)], onset_threshold=0.5)
+    >>> scores["pause 50"], scores["overlap"]
+    (1.0, nan)
+    """
+    # For each task, arrays (2, events) of the truth and the prediction. The empty one serves if there is no dialogue.
     decided: dict[str, list[np.ndarray]] = {task: [np.empty((2, 0), bool)] for task in TASKS}
-    loss = np.zeros(2)
+    total_loss, total_outputs = 0.0, 0
     for activity, predicted in dialogues:
-        loss += _loss(activity, predicted)
+        loss, outputs = _loss(activity, predicted)
+        total_loss += loss
+        total_outputs += outputs
         for task, events in find_events(activity).items():
-            holds = margins(task, events, predicted, strict=strict) > (onset_threshold if task == "onset" else 0)
+            threshold = onset_threshold if task == "onset" else 0
+            holds = margins(task, events, predicted, strict=strict) > threshold
             decided[task].append(np.array([events.holds, holds]))
     scores = {task: weighted_f(*np.hstack(pairs)) for task, pairs in decided.items()}
-    return scores | {LOSS: float(loss[0] / loss[1]) if loss[1] else np.nan}
+    scores[LOSS] = total_loss / total_outputs if total_outputs else np.nan
+    return scores
 
 
 def outcomes(activities: Iterable[Dyad]) -> dict[str, np.ndarray]:
@@ -86,8 +128,32 @@ def outcomes(activities: Iterable[Dyad]) -> dict[str, np.ndarray]:
 
 
 def majority_baseline(activities: Iterable[Dyad]) -> dict[str, float]:
-    """The scores of always giving each task's commoner answer."""
-    return {
-        task: weighted_f(holds, np.full(len(holds), 2 * holds.sum() > len(holds)))
-        for task, holds in outcomes(activities).items()
-    }
+    """Score the strategy of always giving each task's commoner answer.
+
+    Parameters
+    ----------
+    activities : iterable of Dyad of bool, shape (frames,)
+        Who speaks in each dialogue, at 20 frames a second.
+
+    Returns
+    -------
+    dict of str to float
+        The weighted F of each of `TASKS`, or NaN if it has no events.
+
+    Examples
+    --------
+    A holds one pause and yields the next:
+
+    >>> import numpy as np
+    >>> from chmm import Dyad
+    >>> from chmm.turns import majority_baseline
+    >>> frames = np.arange(200)
+    >>> a_speaks = (frames < 40) | ((frames >= 45) & (frames < 80))
+    >>> round(majority_baseline([Dyad(a_speaks, frames >= 85, rate=20)])["pause 50"], 2)
+    0.33
+    """
+    scores = {}
+    for task, holds in outcomes(activities).items():
+        most_hold = 2 * holds.sum() > len(holds)
+        scores[task] = weighted_f(holds, np.full(len(holds), most_hold))
+    return scores
