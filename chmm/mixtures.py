@@ -11,10 +11,11 @@ from chmm.simd import LANES, any_above, exp, lane_table, load, log, maximum, spl
 from chmm.transitions import normalise, probabilities
 from chmm.trellis import IMPOSSIBLE
 
-_BLOCK_FRAMES = 8192
-_CONSTANT_FEATURE_FLOOR = 1e-6
-_LEAST_OCCUPANCY = 1e-3
-_LEAST_WEIGHT = 1e-6
+_BLOCK_FRAMES = 8192  # one thread's work at a time
+_CONSTANT_FEATURE_FLOOR = 1e-6  # of the square of a feature that never varies
+_LEAST_OCCUPANCY = 1e-3  # frames; a component that gets fewer is left as it is
+_LEAST_WEIGHT = 1e-6  # so that an unused component can come back
+_NEGLIGIBLE_POSTERIOR = 1e-10
 
 
 class _Packed(NamedTuple):
@@ -26,8 +27,18 @@ class _Packed(NamedTuple):
     constants: np.ndarray  # (S, M)
 
 
+def _pack(weights: np.ndarray, means: np.ndarray, variances: np.ndarray) -> _Packed:
+    centre = means.mean(axis=(0, 1))
+    scales = np.sqrt(0.5 / variances)
+    offsets = (means - centre) * scales
+    with np.errstate(divide="ignore"):  # a weight may be 0
+        constants = np.log(weights) - 0.5 * np.log(2 * np.pi * variances).sum(axis=2)
+    return _Packed(centre, *(np.ascontiguousarray(table, np.float32) for table in (scales, offsets, constants)))
+
+
 @inlined
 def _gather(x: np.ndarray, first: int, centre: np.ndarray, tile: np.ndarray) -> int:
+    """Put the frames from `first` on, less the `centre`, into the lanes of `tile`. Returns how many there are."""
     lanes = min(LANES, len(x) - first)
     for lane in range(lanes):
         for d in range(x.shape[1]):
@@ -59,6 +70,7 @@ def _score_state(packed: _Packed, state: int, tile: np.ndarray, densities: np.nd
 
 @kernel
 def _score(packed: _Packed, x: np.ndarray, tile: np.ndarray, densities: np.ndarray, scores: np.ndarray) -> None:
+    """Fill `scores` (frames, S) with the log density of each frame of `x` in each state."""
     for first in range(0, len(x), LANES):
         lanes = _gather(x, first, packed.centre, tile)
         for state in range(scores.shape[1]):
@@ -79,7 +91,7 @@ def _accumulate(
             for lane in range(LANES):
                 tile[dimensions, lane] = posteriors[first + lane, state] if lane < lanes else 0
             posterior = load(tile, dimensions)
-            if not any_above(posterior, 1e-10):
+            if not any_above(posterior, _NEGLIGIBLE_POSTERIOR):
                 continue
             _score_state(packed, state, tile, densities)
             for m in range(components):
@@ -94,15 +106,31 @@ def _accumulate(
 
 def variance_floor(x: np.ndarray, *, share: float = 1e-3) -> np.ndarray:
     """The least variance (D,) to allow in a model of these frames: a `share` of their own, and never zero."""
-    sample = _finite(x[:: 1 + len(x) // _BLOCK_FRAMES])
+    step = 1 + len(x) // _BLOCK_FRAMES
+    sample = _finite(x[::step])
     first = sample[0].astype(float)
-    spread = (sample - first).var(axis=0)
+    spread = (sample - first).var(axis=0)  # the subtraction makes it exactly 0 for a constant feature
     return np.where(spread > 0, share * spread, _CONSTANT_FEATURE_FLOOR * np.maximum(first**2, 1))
 
 
 @dataclass(frozen=True, eq=False, init=False)
 class GaussianMixtures:
-    """`weights` (S, M), `means` and `variances` (S, M, D), for S states of M components in D dimensions."""
+    """For each of S states, a mixture of M diagonal Gaussians in D dimensions.
+
+    Parameters
+    ----------
+    weights : array_like, shape (S, M)
+        The share of each component in its state's mixture.
+    means, variances : array_like, shape (S, M, D)
+        Of each component.
+
+    Examples
+    --------
+    >>> from chmm import GaussianMixtures
+    >>> mixtures = GaussianMixtures(weights=[[1], [1]], means=[[[0]], [[3]]], variances=[[[1]], [[1]]])
+    >>> mixtures.log_likelihoods([[0.1], [2.5]]).argmax(axis=1).tolist()
+    [0, 1]
+    """
 
     weights: np.ndarray
     means: np.ndarray
@@ -117,35 +145,78 @@ class GaussianMixtures:
             raise ValueError("means must be finite, and variances finite and positive")
         weights = probabilities(weights, means.shape[:2], "weights")
         means.flags.writeable = variances.flags.writeable = False
-        centre, scales = means.mean(axis=(0, 1)), np.sqrt(0.5 / variances)
-        with np.errstate(divide="ignore"):
-            constants = np.log(weights) - 0.5 * np.log(2 * np.pi * variances).sum(axis=2)
-        tables = (np.ascontiguousarray(table, np.float32) for table in (scales, (means - centre) * scales, constants))
-        vars(self).update(weights=weights, means=means, variances=variances, _packed=_Packed(centre, *tables))
+        # A frozen dataclass refuses plain assignment.
+        vars(self).update(weights=weights, means=means, variances=variances, _packed=_pack(weights, means, variances))
 
     def frames(self, x: ArrayLike) -> np.ndarray:
         """`x` as the kernels take it, checked to be of shape (frames, D)."""
         x = np.asarray(x)
-        x = np.require(x, np.float32 if x.dtype == np.float32 else float, ["C", "W"])
+        precision = np.float32 if x.dtype == np.float32 else np.float64
+        x = np.require(x, precision, ["C", "W"])
         if x.ndim != 2 or x.shape[1] != self.means.shape[2]:
             raise ValueError(f"frames must have shape (frames, {self.means.shape[2]}), not {x.shape}")
         return x
 
     def _scratch(self) -> tuple[np.ndarray, np.ndarray]:
+        """The kernels' `tile` and `densities`. Each thread needs its own."""
         _, components, dimensions = self.means.shape
         return lane_table(dimensions + 1), lane_table(components + 2)
 
     def log_likelihoods(self, x: ArrayLike) -> np.ndarray:
-        """The log density (frames, S) of each frame in each state."""
+        """Score each frame in each state.
+
+        Parameters
+        ----------
+        x : array_like, shape (frames, D)
+            Finite values.
+
+        Returns
+        -------
+        ndarray of float32, shape (frames, S)
+            Natural logarithms of the densities.
+
+        Examples
+        --------
+        >>> from chmm import GaussianMixtures
+        >>> mixtures = GaussianMixtures([[1], [1]], [[[0]], [[3]]], [[[1]], [[1]]])
+        >>> mixtures.log_likelihoods([[0.0]]).round(2)
+        array([[-0.92, -5.42]], dtype=float32)
+        """
         frames = self.frames(x)
         scores = np.empty((len(frames), len(self.means)), np.float32)
-        parallel_map(
-            lambda block: _score(self._packed, _finite(frames[block]), *self._scratch(), scores[block]), _blocks(frames)
-        )
+
+        def score(block: slice) -> None:
+            _score(self._packed, _finite(frames[block]), *self._scratch(), scores[block])
+
+        parallel_map(score, _blocks(frames))
         return scores
 
     def reestimate(self, x: ArrayLike, posteriors: np.ndarray, *, floor: np.ndarray) -> "GaussianMixtures":
-        """One step of EM, given state `posteriors` (frames, S). A component that gets no frames stays as it is."""
+        """Take one step of expectation-maximisation. A component that gets no frames keeps its mean and variance.
+
+        Parameters
+        ----------
+        x : array_like, shape (frames, D)
+            Finite values.
+        posteriors : ndarray, shape (frames, S)
+            The share of each frame that belongs to each state.
+        floor : ndarray, shape (D,)
+            The least variance.
+
+        Returns
+        -------
+        GaussianMixtures
+            New mixtures.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from chmm import GaussianMixtures
+        >>> mixtures = GaussianMixtures([[1], [1]], [[[0]], [[3]]], [[[1]], [[1]]])
+        >>> posteriors = np.array([[1, 0], [1, 0], [0, 1]])
+        >>> mixtures.reestimate([[0.0], [2.0], [5.0]], posteriors, floor=np.array([0.01])).means.round(2).ravel()
+        array([1., 5.])
+        """
         frames, shares = self.frames(x), np.require(posteriors, np.float32, ["C", "W"])
         states, components, dimensions = self.means.shape
         if shares.shape != (len(frames), states):
@@ -156,18 +227,40 @@ class GaussianMixtures:
             _accumulate(self._packed, _finite(frames[block]), shares[block], *self._scratch(), sums)
             return sums.sum(axis=-1, dtype=float)
 
-        occupancy, first, second = np.split(
-            np.sum(parallel_map(accumulate, _blocks(frames)), 0), [1, 1 + dimensions], 2
-        )
+        totals = np.sum(parallel_map(accumulate, _blocks(frames)), axis=0)
+        occupancy, sum_z, sum_z_squared = np.split(totals, [1, 1 + dimensions], axis=2)
         used = occupancy > _LEAST_OCCUPANCY
-        shift, square = (moment / np.maximum(occupancy, _LEAST_OCCUPANCY) for moment in (first, second))
-        means = np.where(used, self.means + shift * np.sqrt(2 * self.variances), self.means)
-        variances = np.where(used, np.maximum((square - shift**2) * 2 * self.variances, floor), self.variances)
+        divisor = np.maximum(occupancy, _LEAST_OCCUPANCY)
+        mean_z = sum_z / divisor
+        variance_z = sum_z_squared / divisor - mean_z**2
+        # z counts from the old mean, in units of sqrt(2 * old variance).
+        means = np.where(used, self.means + mean_z * np.sqrt(2 * self.variances), self.means)
+        variances = np.where(used, np.maximum(variance_z * 2 * self.variances, floor), self.variances)
         weights = np.maximum(normalise(occupancy[..., 0], self.weights), _LEAST_WEIGHT)
         return GaussianMixtures(weights / weights.sum(axis=1, keepdims=True), means, variances)
 
     def sample(self, states: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """One random frame for each of `states`."""
+        """Draw one random frame from each of the given states.
+
+        Parameters
+        ----------
+        states : ndarray of int, shape (frames,)
+            The state of each frame.
+        rng : numpy.random.Generator
+            The source of chance.
+
+        Returns
+        -------
+        ndarray, shape (frames, D)
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from chmm import GaussianMixtures
+        >>> mixtures = GaussianMixtures([[1], [1]], [[[0]], [[3]]], [[[1]], [[1]]])
+        >>> mixtures.sample(np.array([0, 0, 1]), np.random.default_rng(0)).shape
+        (3, 1)
+        """
         thresholds = np.cumsum(self.weights[:, :-1], axis=1)[states]
         components = (rng.random((len(states), 1)) >= thresholds).sum(axis=1)
         return rng.normal(self.means[states, components], np.sqrt(self.variances[states, components]))

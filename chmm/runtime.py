@@ -30,7 +30,9 @@ class _CompileNotice(event.Listener):
     told = False
 
     def on_start(self, started: event.Event) -> None:
-        if not self.told and started.data["dispatcher"].py_func.__module__.startswith(("chmm", "cqt_f0", "annotate")):
+        module = started.data["dispatcher"].py_func.__module__
+        is_ours = module.startswith(("chmm", "cqt_f0", "annotate"))
+        if is_ours and not self.told:
             self.told = True
             logging.getLogger(__name__).info("Compiling for this processor, which makes the first run slower")
 
@@ -62,13 +64,14 @@ def limit_blas() -> AbstractContextManager[Any]:
     return _native_pools().limit(limits=1, user_api="blas")
 
 
-def _in_pool() -> bool:
+def _has_one_core() -> bool:
     return CORES == 1 or getattr(_thread, "pooled", False)
 
 
 def on_one_core(function: Callable[..., Result], *arguments: Any) -> Result:
     """For a job that shares the machine with others: the parallel maps within it run in place."""
-    before, _thread.pooled = getattr(_thread, "pooled", False), True
+    before = getattr(_thread, "pooled", False)
+    _thread.pooled = True
     try:
         return function(*arguments)
     finally:
@@ -78,7 +81,7 @@ def on_one_core(function: Callable[..., Result], *arguments: Any) -> Result:
 def parallel_iter(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """Map over all cores, in order. A call from inside another runs in place, so there is only ever one pool."""
     items = list(items)
-    if len(items) < 2 or _in_pool():
+    if len(items) < 2 or _has_one_core():
         yield from map(function, items)
         return
     with limit_blas(), ThreadPoolExecutor(CORES) as pool:
@@ -86,6 +89,7 @@ def parallel_iter(function: Callable[[Item], Result], items: Iterable[Item]) -> 
 
 
 def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """`parallel_iter`, gathered into a list."""
     return list(parallel_iter(function, items))
 
 
@@ -93,13 +97,16 @@ def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> l
 def prefetched(items: Iterator[Item], batch: int = 8) -> Iterator[Iterator[Item]]:
     """The same items, made a batch ahead on another core if one is free."""
 
+    def next_batch() -> list[Item]:
+        return list(islice(items, batch))
+
     def ahead(pool: ThreadPoolExecutor) -> Iterator[Item]:
-        ready = list(islice(items, batch))
+        ready = next_batch()
         while len(ready) == batch:
-            coming = pool.submit(lambda: list(islice(items, batch)))
+            coming = pool.submit(next_batch)
             yield from ready
             ready = coming.result()
         yield from ready
 
     with ThreadPoolExecutor(1) as pool:
-        yield items if _in_pool() else ahead(pool)
+        yield items if _has_one_core() else ahead(pool)

@@ -23,7 +23,7 @@ Vector = Any  # exists only inside compiled code
 intrinsic: Any = extending.intrinsic  # its own type hints count the typing context as an argument
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _INTEGERS = ir.VectorType(ir.IntType(32), LANES)
-_MANTISSA_BITS, _EXPONENT_BIAS = 23, 127
+_FLOAT_BYTES, _MANTISSA_BITS, _EXPONENT_BIAS = 4, 23, 127  # of a float32
 
 
 class _VectorType(types.Type):
@@ -41,6 +41,7 @@ class _VectorModel(models.PrimitiveModel):
 
 
 def _widen(context: Any, builder: Any, value: Any, numba_type: Any) -> Any:
+    """The value as a vector. A scalar is copied to every lane."""
     if numba_type == _vector:
         return value
     scalar = context.cast(builder, value, numba_type, types.float32)
@@ -52,7 +53,8 @@ def _lanewise(emit: Callable[..., Any], *operands: Any, result: Any = _vector) -
     """The signature and code of an operation whose scalar operands are copied to every lane."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return emit(builder, *(_widen(context, builder, *pair) for pair in zip(values, operands, strict=True)))
+        vectors = [_widen(context, builder, value, kind) for value, kind in zip(values, operands, strict=True)]
+        return emit(builder, *vectors)
 
     return result(*operands), generate
 
@@ -66,30 +68,40 @@ def _row_pointer(context: Any, builder: Any, signature: Any, values: Any) -> Any
 @intrinsic
 def load(typing: Any, table: Any, row: Any) -> Vector:
     """One row of a contiguous float32 array of shape (rows, LANES)."""
-    return _vector(table, row), lambda *call: call[1].load(_row_pointer(*call), align=4)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_row_pointer(context, builder, signature, values), align=_FLOAT_BYTES)
+
+    return _vector(table, row), generate
 
 
 @intrinsic
 def store(typing: Any, table: Any, row: Any, value: Vector) -> Any:
+    """Write a vector, or a scalar in every lane, to one row of such an array."""
+
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         pointer = _row_pointer(context, builder, signature, values)
-        builder.store(_widen(context, builder, values[2], value), pointer, align=4)
+        builder.store(_widen(context, builder, values[2], value), pointer, align=_FLOAT_BYTES)
 
     return types.void(table, row, value), generate
 
 
 @intrinsic
 def splat(typing: Any, scalar: Any) -> Vector:
+    """A vector with this value in every lane."""
     return _lanewise(lambda builder, x: x, scalar)
 
 
 @intrinsic
 def maximum(typing: Any, a: Vector, b: Vector) -> Vector:
+    """The greater value in each lane."""
     return _lanewise(lambda builder, x, y: builder.select(builder.fcmp_ordered(">", x, y), x, y), a, b)
 
 
 @intrinsic
 def any_above(typing: Any, a: Vector, limit: Any) -> Any:
+    """Whether any lane exceeds the limit."""
+
     def emit(builder: Any, x: Any, y: Any) -> Any:
         mask = builder.bitcast(builder.fcmp_ordered(">", x, y), ir.IntType(LANES))
         return cgutils.is_not_null(builder, mask)
@@ -99,6 +111,8 @@ def any_above(typing: Any, a: Vector, limit: Any) -> Any:
 
 @intrinsic
 def _zero_unless_above(typing: Any, value: Vector, a: Vector, limit: Any) -> Vector:
+    """`value` in the lanes where `a` exceeds the limit, and 0 in the others."""
+
     def emit(builder: Any, kept: Any, x: Any, y: Any) -> Any:
         return builder.select(builder.fcmp_ordered(">", x, y), kept, _FLOATS(None))
 
@@ -107,6 +121,8 @@ def _zero_unless_above(typing: Any, value: Vector, a: Vector, limit: Any) -> Vec
 
 @intrinsic
 def _power_of_two(typing: Any, whole: Vector) -> Vector:
+    """2 to the power of a whole number, made by writing it into the exponent of a float."""
+
     def emit(builder: Any, x: Any) -> Any:
         biased = builder.add(builder.fptosi(x, _INTEGERS), _INTEGERS(_EXPONENT_BIAS))
         return builder.bitcast(builder.shl(biased, _INTEGERS(_MANTISSA_BITS)), _FLOATS)
@@ -116,6 +132,8 @@ def _power_of_two(typing: Any, whole: Vector) -> Vector:
 
 @intrinsic
 def _floor_log2(typing: Any, positive: Vector) -> Vector:
+    """The exponent of a float, read from its bits."""
+
     def emit(builder: Any, x: Any) -> Any:
         biased = builder.lshr(builder.bitcast(x, _INTEGERS), _INTEGERS(_MANTISSA_BITS))
         return builder.sitofp(builder.sub(biased, _INTEGERS(_EXPONENT_BIAS)), _FLOATS)
@@ -124,11 +142,18 @@ def _floor_log2(typing: Any, positive: Vector) -> Vector:
 
 
 def _define_operator(function: Callable[..., Any], instruction: str) -> None:
+    """Make a Python operator stand for an LLVM instruction wherever either operand is a vector."""
+
     @intrinsic
     def apply(typing: Any, a: Any, b: Any) -> Vector:
         return _lanewise(lambda builder, x, y: getattr(builder, instruction)(x, y, flags=["contract"]), a, b)
 
-    overload(function)(lambda a, b: (lambda a, b: apply(a, b)) if _vector in (a, b) else None)
+    def implementation(a: Any, b: Any) -> Vector:
+        return apply(a, b)
+
+    @overload(function)
+    def choose_by_type(a: Any, b: Any) -> Any:
+        return implementation if _vector in (a, b) else None
 
 
 _define_operator(operator.add, "fadd")
@@ -144,6 +169,7 @@ _SMALLEST_EXPONENT = -40.0
 @inlined
 def exp(x: Vector) -> Vector:
     """Good to float32 rounding for x up to 80. Below -40 it is 0, so that products of two stay normal floats."""
+    # exp(x) = 2 ** whole * exp(r), with r small enough for seven terms of Taylor's series.
     clipped = maximum(x, _SMALLEST_EXPONENT)
     whole = clipped * (1 / _LN2) + _ROUNDER - _ROUNDER
     r = clipped - whole * _LN2
@@ -154,6 +180,7 @@ def exp(x: Vector) -> Vector:
 @inlined
 def log(x: Vector) -> Vector:
     """For positive normal floats."""
+    # x = 2 ** whole * mantissa, with the mantissa near 1. Its logarithm is the series of 2 * artanh(r).
     whole = _floor_log2(x * 2**0.5)
     mantissa = x * _power_of_two(0 - whole)
     r = (mantissa - 1) / (mantissa + 1)

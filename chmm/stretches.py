@@ -7,7 +7,8 @@ that never forgets ends up being run in order, a stretch at a time. (The idea is
 rank convergence.) Only the scores at the joins are kept, so memory does not grow with frames times joint states.
 """
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +22,9 @@ from chmm.trellis import IMPOSSIBLE
 STRETCH_FRAMES = 384
 _SHORTEST_STRETCH = 32
 _RUN_UP_FRAMES = 96
-_PARALLEL_ROUNDS = 6
+_PARALLEL_ROUNDS = 6  # of guessing, before a chain is taken to be one that never forgets
+_RELATIVE_TOLERANCE, _ABSOLUTE_TOLERANCE = 1e-5, 1e-4  # within these, a guessed score was right
+_OUTSIDE = -1  # the state outside the sequence comes last (see `Transitions`)
 _STEP_OVERHEAD = 200  # what a step costs besides its edges, in edges
 _EDGE_STEPS_PER_THREAD = 400_000  # less work than this is done before a thread could start
 
@@ -41,27 +44,36 @@ class Stretches:
     firsts: np.ndarray
     lengths: np.ndarray
     opens: np.ndarray  # whether each one starts its sequence
-    direction: int = 1
+    direction: int = 1  # -1 runs back in time
 
     @classmethod
     def cut(cls, a: np.ndarray, b: np.ndarray, sequence_lengths: np.ndarray) -> "Stretches":
+        """Cut each sequence into as few pieces as will do, all about equally long."""
         # Little evidence is cut finer, so that it still fills the lanes.
-        size = min(max(-(-len(a) // LANES), _SHORTEST_STRETCH), STRETCH_FRAMES)
-        pieces = -(-sequence_lengths // size)
+        frames_per_lane = math.ceil(len(a) / LANES)
+        longest = min(max(frames_per_lane, _SHORTEST_STRETCH), STRETCH_FRAMES)
+
+        # For each sequence:
+        pieces = (sequence_lengths + longest - 1) // longest
+        first_stretch = np.cumsum(pieces) - pieces
+        first_frame = np.cumsum(sequence_lengths) - sequence_lengths
+
+        # For each stretch:
         sequence = np.repeat(np.arange(len(pieces)), pieces)
-        piece = np.arange(len(sequence)) - (np.cumsum(pieces) - pieces)[sequence]
-        origins = np.cumsum(sequence_lengths) - sequence_lengths
-        firsts = origins[sequence] + sequence_lengths[sequence] * piece // pieces[sequence]
-        return cls(a, b, firsts, np.diff(firsts, append=len(a)), piece == 0)
+        piece = np.arange(len(sequence)) - first_stretch[sequence]
+        firsts = first_frame[sequence] + sequence_lengths[sequence] * piece // pieces[sequence]
+        return cls(a, b, firsts, lengths=np.diff(firsts, append=len(a)), opens=piece == 0)
 
     def __len__(self) -> int:
         return len(self.firsts)
 
     @property
     def closes(self) -> np.ndarray:
+        """Whether each one ends its sequence."""
         return np.roll(self.opens, -1)
 
     def reversed(self) -> "Stretches":
+        """The same stretches for the backward recursion: last first, and each from its last frame."""
         lasts = self.firsts + self.lengths - 1
         return Stretches(self.a, self.b, lasts[::-1], self.lengths[::-1], self.closes[::-1], direction=-1)
 
@@ -69,19 +81,22 @@ class Stretches:
         """A trellis for that many steps, and the kernels' scratch rows."""
         a_states, b_states = self.a.shape[1], self.b.shape[1]
         rows = a_states * b_states + 1
-        return lane_table(steps + 1, rows), lane_table(a_states + b_states + 1 + rows)
+        scratch_rows = a_states + b_states + 1 + rows  # both speakers' evidence, the shift, and each state's chance
+        return lane_table(steps + 1, rows), lane_table(scratch_rows)
 
     @property
     def where(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, int]:
+        """What the kernels need to find the evidence of each stretch."""
         return self.a, self.b, self.firsts, self.lengths, self.direction
 
     def share_out(self, chosen: np.ndarray, edges: Edges) -> list[np.ndarray]:
         """Whole batches of stretches of like length, end to end, for each thread."""
-        chosen = chosen[np.argsort(-self.lengths[chosen], kind="stable")]
-        steps = self.lengths[chosen[::LANES]]
-        work = int(steps.sum()) * (len(edges.sources) + _STEP_OVERHEAD)
-        threads = max(1, min(CORES, len(steps), work // _EDGE_STEPS_PER_THREAD))
-        return [chosen[np.arange(len(chosen)) // LANES % threads == thread] for thread in range(threads)]
+        longest_first = chosen[np.argsort(-self.lengths[chosen], kind="stable")]
+        batch_steps = self.lengths[longest_first[::LANES]]  # a batch takes as long as its first stretch
+        work = int(batch_steps.sum()) * (len(edges.sources) + _STEP_OVERHEAD)
+        threads = max(1, min(CORES, len(batch_steps), work // _EDGE_STEPS_PER_THREAD))
+        batch = np.arange(len(longest_first)) // LANES
+        return [longest_first[batch % threads == thread] for thread in range(threads)]
 
     def sweep(
         self, edges: Edges, maximise: bool, joins: Joins, chosen: np.ndarray, workspace: tuple[np.ndarray, np.ndarray]
@@ -93,34 +108,41 @@ class Stretches:
         shares = self.share_out(chosen, edges)
         parallel_map(lambda share: self.sweep(edges, maximise, joins, share, self.workspace(1)), shares)
 
-    def solve(self, edges: Edges, *, maximise: bool) -> Joins:
-        """The scores at every join, as one pass through each sequence in order would find them."""
+    def _guess_joins(self, edges: Edges, maximise: bool) -> Joins:
+        """Entries that are exact where a sequence opens, and elsewhere come from a run-up that starts in any state."""
         entries = np.zeros((len(self), len(edges.offsets) - 1), np.float32)
-        entries[:, -1] = IMPOSSIBLE
+        entries[:, _OUTSIDE] = IMPOSSIBLE
         joins = Joins(entries, entries.copy(), np.zeros(len(self)))
-        followers = np.flatnonzero(~self.opens)
 
         run_up = np.minimum(self.lengths, _RUN_UP_FRAMES)
-        tails = Stretches(
-            self.a, self.b, self.firsts + self.direction * (self.lengths - run_up), run_up, self.opens, self.direction
-        )
+        tails = replace(self, firsts=self.firsts + self.direction * (self.lengths - run_up), lengths=run_up)
+        followers = np.flatnonzero(~self.opens)
         tails._run(edges, maximise, joins, followers - 1)
         entries[followers] = joins.exits[followers - 1]
-        entries[self.opens] = IMPOSSIBLE
-        entries[self.opens, -1] = 0
 
-        pending, wrong = np.arange(len(self)), np.zeros(len(self), bool)
+        entries[self.opens] = IMPOSSIBLE
+        entries[self.opens, _OUTSIDE] = 0
+        return joins
+
+    def solve(self, edges: Edges, *, maximise: bool) -> Joins:
+        """The scores at every join, as one pass through each sequence in order would find them."""
+        joins = self._guess_joins(edges, maximise)
+        entries, exits = joins.entries, joins.exits
         sequence = np.cumsum(self.opens)
+        pending = np.arange(len(self))
+        wrong = np.zeros(len(self), bool)
         for attempt in range(1, len(self) + _PARALLEL_ROUNDS + 1):
             self._run(edges, maximise, joins, pending)
-            affected = pending[~self.closes[pending]] + 1
+            followers = pending[~self.closes[pending]] + 1
+            agrees = np.isclose(entries[followers], exits[followers - 1], _RELATIVE_TOLERANCE, _ABSOLUTE_TOLERANCE)
             wrong[pending] = False
-            wrong[affected] = ~np.isclose(entries[affected], joins.exits[affected - 1], 1e-5, 1e-4).all(axis=1)
+            wrong[followers] = ~agrees.all(axis=1)
             pending = np.flatnonzero(wrong)
-            if not len(pending):
+            if len(pending) == 0:
                 break
             if attempt >= _PARALLEL_ROUNDS and len(pending) > LANES:
                 # Guessing is not working, so run only what is certain: the first wrong stretch of each sequence.
-                pending = pending[np.diff(sequence[pending], prepend=0) > 0]
-            entries[pending] = joins.exits[pending - 1]
+                first_in_sequence = np.diff(sequence[pending], prepend=0) > 0
+                pending = pending[first_in_sequence]
+            entries[pending] = exits[pending - 1]
         return joins

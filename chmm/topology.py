@@ -4,6 +4,7 @@ State `label * STATES_PER_LABEL + position` belongs to label number `label`. In 
 marks frames that nothing is learned from.
 """
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -17,28 +18,44 @@ STATES_PER_LABEL = 3
 UNKNOWN = -1
 # Large but finite, so that a label too short for its states borrows frames instead of leaving no path.
 _OFF_LABEL_PENALTY = 1000
+_SHORTEST_MEAN_VISIT = 1.1  # frames
+_SPLIT_DEVIATIONS = 0.2  # how far each half of a split Gaussian moves from its mean
 
 
 class Runs(NamedTuple):
+    """For each run of equal values: its first index, the index after its last, and the value."""
+
     starts: np.ndarray
     stops: np.ndarray
     values: np.ndarray
 
 
 class LabelModel(NamedTuple):
+    """One label's left-to-right HMM."""
+
     hmm: GMMHMM
     stays: np.ndarray  # (STATES_PER_LABEL,): each state's chance of lasting one more frame
 
 
 def runs(values: np.ndarray) -> Runs:
-    """The stretches of equal values."""
-    edges = np.flatnonzero(np.r_[len(values) > 0, values[1:] != values[:-1], len(values) > 0])
+    """Find the runs of equal values in an array of shape (frames,).
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from chmm.topology import runs
+    >>> runs(np.array([7, 7, 3, 7]))
+    Runs(starts=array([0, 2, 3]), stops=array([2, 3, 4]), values=array([7, 3, 7]))
+    """
+    has_ends = len(values) > 0
+    changes = values[1:] != values[:-1]
+    edges = np.flatnonzero(np.r_[has_ends, changes, has_ends])
     return Runs(edges[:-1], edges[1:], values[edges[:-1]])
 
 
 def stay_probabilities(frames_per_visit: np.ndarray) -> np.ndarray:
     """Self-loop probabilities for these mean durations. No state is ever forced on after a single frame."""
-    return 1 - 1 / np.maximum(frames_per_visit, 1.1)
+    return 1 - 1 / np.maximum(frames_per_visit, _SHORTEST_MEAN_VISIT)
 
 
 def fit_label_model(
@@ -49,30 +66,39 @@ def fit_label_model(
     The states begin as equal thirds with one Gaussian each. The heaviest Gaussians are then split, with Baum-Welch
     in between, so the result needs no random seed.
     """
-    examples = [np.repeat(x, -(-STATES_PER_LABEL // len(x)), axis=0) for x in examples]
-    thirds = [
-        np.concatenate(part) for part in zip(*(np.array_split(x, STATES_PER_LABEL) for x in examples), strict=True)
-    ]
-    stays = stay_probabilities(np.array([len(part) / len(examples) for part in thirds]))
-    matrix = np.diag(np.r_[stays[:-1], 1]) + np.diag(1 - stays[:-1], 1)
-    first, *_, last = np.eye(STATES_PER_LABEL)
-    means = np.array([[part.mean(axis=0, dtype=float)] for part in thirds])
-    variances = np.array([[np.maximum(part.var(axis=0, dtype=float), floor)] for part in thirds])
-    hmm = GMMHMM(first, matrix, np.ones((STATES_PER_LABEL, 1)), means, variances, end=last)
+    # An example with fewer frames than states is slowed down until it has enough.
+    examples = [np.repeat(x, math.ceil(STATES_PER_LABEL / len(x)), axis=0) for x in examples]
+    hmm = _from_equal_thirds(examples, floor)
     while hmm.weights.shape[1] < components:
         hmm = _split_heaviest(hmm.fit(examples, iterations, floor=floor), components)
     hmm = hmm.fit(examples, 2 * iterations, floor=floor)
     evidence = [hmm.emissions.log_likelihoods(np.concatenate(examples))]
-    occupancy = inference.forward_backward(hmm.chain, evidence, [len(x) for x in examples]).posteriors[0]
-    return LabelModel(hmm, stay_probabilities(occupancy.sum(axis=0, dtype=float) / len(examples)))
+    posteriors = inference.forward_backward(hmm.chain, evidence, [len(x) for x in examples]).posteriors[0]
+    frames_per_visit = posteriors.sum(axis=0, dtype=float) / len(examples)
+    return LabelModel(hmm, stay_probabilities(frames_per_visit))
+
+
+def _from_equal_thirds(examples: Sequence[np.ndarray], floor: np.ndarray) -> GMMHMM:
+    """A left-to-right model in which each state has one Gaussian, fitted to its third of every example."""
+    split_examples = [np.array_split(x, STATES_PER_LABEL) for x in examples]
+    thirds = [np.concatenate(parts) for parts in zip(*split_examples, strict=True)]
+    stays = stay_probabilities(np.array([len(third) / len(examples) for third in thirds]))
+    stays[-1] = 1  # the last state has nowhere to go
+    matrix = np.diag(stays) + np.diag(1 - stays[:-1], 1)
+    in_first_state, *_, in_last_state = np.eye(STATES_PER_LABEL)
+    means = np.array([[third.mean(axis=0, dtype=float)] for third in thirds])
+    variances = np.array([[np.maximum(third.var(axis=0, dtype=float), floor)] for third in thirds])
+    return GMMHMM(in_first_state, matrix, np.ones((STATES_PER_LABEL, 1)), means, variances, end=in_last_state)
 
 
 def _split_heaviest(hmm: GMMHMM, most: int) -> GMMHMM:
     """Double the components of each state, up to `most`."""
-    present = hmm.weights.shape[1]
-    states = np.arange(len(hmm.weights))[:, None]
-    split = states, np.argsort(-hmm.weights, axis=1)[:, : min(present, most - present)]
-    weights, means, nudge = hmm.weights.copy(), hmm.means.copy(), 0.2 * np.sqrt(hmm.variances[split])
+    states, present = hmm.weights.shape
+    added = min(present, most - present)
+    heaviest = np.argsort(-hmm.weights, axis=1)[:, :added]
+    split = np.arange(states)[:, None], heaviest  # an index of (state, component)
+    nudge = _SPLIT_DEVIATIONS * np.sqrt(hmm.variances[split])
+    weights, means = hmm.weights.copy(), hmm.means.copy()
     weights[split] /= 2
     means[split] -= nudge
     return GMMHMM(
@@ -94,17 +120,25 @@ def join_labels(tracks: Iterable[np.ndarray], stays: np.ndarray, allowed: np.nda
     bigrams, frames = np.ones((labels, labels)), np.ones(labels)
     for track in tracks:
         order = runs(track).values
-        known = (order[:-1] != UNKNOWN) & (order[1:] != UNKNOWN)
-        np.add.at(bigrams, (order[:-1][known], order[1:][known]), 1)
+        earlier, later = order[:-1], order[1:]
+        known = (earlier != UNKNOWN) & (later != UNKNOWN)
+        np.add.at(bigrams, (earlier[known], later[known]), 1)
         frames += np.bincount(track[track != UNKNOWN], minlength=labels)
     bigrams *= allowed
+
+    # Within a label, a state stays or moves on to the next.
     leaves = 1 - stays
     onward = np.column_stack([leaves[:, :-1], np.zeros(labels)])
     matrix = np.diag(stays.ravel()) + np.diag(onward.ravel()[:-1], 1)
-    exits, entries = slice(STATES_PER_LABEL - 1, None, STATES_PER_LABEL), slice(None, None, STATES_PER_LABEL)
-    matrix[exits, entries] += leaves[:, -1:] * bigrams / bigrams.sum(axis=1, keepdims=True)
+
+    # From its last state, a label moves to the first state of another.
+    first_states = slice(0, None, STATES_PER_LABEL)
+    last_states = slice(STATES_PER_LABEL - 1, None, STATES_PER_LABEL)
+    matrix[last_states, first_states] += leaves[:, -1:] * bigrams / bigrams.sum(axis=1, keepdims=True)
+
     # A recording may begin anywhere, even in the middle of a word.
-    return Transitions(np.repeat(frames / frames.sum() / STATES_PER_LABEL, STATES_PER_LABEL), matrix)
+    start = np.repeat(frames / frames.sum() / STATES_PER_LABEL, STATES_PER_LABEL)
+    return Transitions(start, matrix)
 
 
 def constrain(log_likelihoods: np.ndarray, track: np.ndarray) -> np.ndarray:
@@ -120,7 +154,9 @@ def mark_before(track: np.ndarray, onsets: np.ndarray, frames: int, *, over: Seq
     for onset in onsets:
         start = max(0, onset - frames)
         blocked = np.flatnonzero(~np.isin(track[start:onset], over))
-        marked[start + (blocked[-1] + 1 if len(blocked) else 0) : onset] = label
+        if len(blocked) > 0:
+            start += blocked[-1] + 1
+        marked[start:onset] = label
     return marked
 
 

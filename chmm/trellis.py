@@ -15,14 +15,16 @@ from chmm.simd import LANES, Vector, any_above, exp, load, log, maximum, splat, 
 from chmm.transitions import Edges
 
 IMPOSSIBLE = -1e30  # finite, so that a difference of two is not NaN
-_NEGLIGIBLE = 1e-12
+_NEGLIGIBLE = 1e-12  # a posterior too small to be worth sharing out
 _MANY_EDGES = 6  # for each state
+# A score below the first counts as a chance of exactly 0: the second, a little over its exponential, is subtracted.
 _FAINTEST_SCORE, _FAINTEST_CHANCE = -60, 1e-26
 _SAFE_SUM = 1e-17  # what was too faint to add cannot show in a sum above this
 
 
 @inlined
 def _best_arrival(edges: Edges, scores: np.ndarray, state: int) -> Vector:
+    """The score of the best single edge into `state`."""
     best = splat(IMPOSSIBLE)
     for edge in range(edges.offsets[state], edges.offsets[state + 1]):
         best = maximum(load(scores, edges.sources[edge]) + edges.log_weights[edge], best)
@@ -35,31 +37,34 @@ def _to_chances(edges: Edges, scores: np.ndarray, chances: np.ndarray) -> bool:
     if len(edges.sources) < _MANY_EDGES * len(scores):
         return False
     for state in range(len(scores)):
-        store(chances, state, maximum(exp(maximum(load(scores, state), _FAINTEST_SCORE)) - _FAINTEST_CHANCE, 0))
+        chance = exp(maximum(load(scores, state), _FAINTEST_SCORE))
+        store(chances, state, maximum(chance - _FAINTEST_CHANCE, 0))
     return True
 
 
 @inlined
 def _summed_chances(edges: Edges, chances: np.ndarray, state: int) -> Vector:
-    """In two halves, so that an addition need not wait for the one before it."""
+    """The chance of arriving in `state`. It is summed in two halves, so that no addition waits for the one before."""
     first, stop = edges.offsets[state], edges.offsets[state + 1]
     half = (stop - first) >> np.uint32(1)
-    even = odd = splat(0)
+    lower = upper = splat(0)
     for edge in range(first, first + half):
-        even = even + load(chances, edges.sources[edge]) * edges.weights[edge]
-        odd = odd + load(chances, edges.sources[edge + half]) * edges.weights[edge + half]
+        lower = lower + load(chances, edges.sources[edge]) * edges.weights[edge]
+        upper = upper + load(chances, edges.sources[edge + half]) * edges.weights[edge + half]
     for edge in range(first + half + half, stop):
-        even = even + load(chances, edges.sources[edge]) * edges.weights[edge]
-    return even + odd
+        lower = lower + load(chances, edges.sources[edge]) * edges.weights[edge]
+    return lower + upper
 
 
 @inlined
 def _is_safe(total: Vector) -> bool:
+    """Whether every lane is large enough that the faint chances left out of it do not matter."""
     return not any_above(0 - total, -_SAFE_SUM)
 
 
 @inlined
 def _total_arrival(edges: Edges, scores: np.ndarray, state: int) -> Vector:
+    """The score of all the edges into `state` together. It is slower than `_summed_chances`, but always safe."""
     best = _best_arrival(edges, scores, state)
     total = splat(0)
     for edge in range(edges.offsets[state], edges.offsets[state + 1]):
@@ -87,24 +92,28 @@ def _advance(
     edges: Edges, maximise: bool, a_states: int, b_states: int, scratch: np.ndarray, before: np.ndarray, now: np.ndarray
 ) -> None:
     """One frame. `scratch` holds both speakers' evidence, and gets the shift in the row after them."""
-    states, chances = a_states * b_states, scratch[a_states + b_states + 1 :]
+    states = a_states * b_states
+    shift_row = a_states + b_states
+    chances = scratch[shift_row + 1 :]
     shift = splat(IMPOSSIBLE)
-    linear = not maximise and _to_chances(edges, before, chances)
+    have_chances = not maximise and _to_chances(edges, before, chances)
     for i in range(a_states):
         for j in range(b_states):
             state = i * b_states + j
             if maximise:
                 arrival = _best_arrival(edges, before, state)
             else:
-                total = _summed_chances(edges, chances, state) if linear else splat(0)
-                arrival = log(total) if linear and _is_safe(total) else _total_arrival(edges, before, state)
-            score = maximum(load(scratch, i) + load(scratch, a_states + j) + arrival, IMPOSSIBLE)
+                total = _summed_chances(edges, chances, state) if have_chances else splat(0)
+                use_total = have_chances and _is_safe(total)
+                arrival = log(total) if use_total else _total_arrival(edges, before, state)
+            evidence = load(scratch, i) + load(scratch, a_states + j)
+            score = maximum(evidence + arrival, IMPOSSIBLE)
             store(now, state, score)
             shift = maximum(score, shift)
     for state in range(states):
         store(now, state, load(now, state) - shift)
     store(now, states, IMPOSSIBLE)
-    store(scratch, a_states + b_states, shift)
+    store(scratch, shift_row, shift)
 
 
 @kernel
@@ -130,13 +139,16 @@ def sweep(
     """
     a_states, b_states, rows = a.shape[1], b.shape[1], trellis.shape[1]
     for first in range(0, len(chosen), LANES):
-        batch, steps = chosen[first : first + LANES], 0
+        batch = chosen[first : first + LANES]
+        steps = 0
         for lane, stretch in enumerate(batch):
-            steps, gains[stretch] = max(steps, lengths[stretch]), 0
+            steps = max(steps, lengths[stretch])
+            gains[stretch] = 0
             for state in range(rows):
                 trellis[0, state, lane] = entries[stretch, state]
         for step in range(steps):
             for lane, stretch in enumerate(batch):
+                # A lane whose stretch has ended repeats its last frame, and its scores are ignored.
                 frame = firsts[stretch] + direction * min(step, lengths[stretch] - 1)
                 for i in range(a_states):
                     scratch[i, lane] = a[frame, i]
@@ -179,24 +191,13 @@ def trace(
     """Fill `path`, sweeping `every` stretch again a batch at a time, last first."""
     a, b, firsts, lengths, direction = where
     entries, exits, gains = joins
-    for first in range((len(every) - 1) // LANES * LANES, -1, -LANES):
+    trellis, scratch = workspace
+    maximise = np.bool_(True)  # for a plain True, numba would compile `sweep` once more
+    last_batch = (len(every) - 1) // LANES * LANES
+    for first in range(last_batch, -1, -LANES):
         batch = slice(first, first + LANES)
-        sweep(
-            edges,
-            np.bool_(True),
-            a,
-            b,
-            firsts,
-            lengths,
-            direction,
-            every[batch],
-            entries,
-            exits,
-            gains,
-            workspace[0],
-            workspace[1],
-        )
-        _backtrace(edges, workspace[0], firsts[batch], lengths[batch], closes[batch], path)
+        sweep(edges, maximise, a, b, firsts, lengths, direction, every[batch], entries, exits, gains, trellis, scratch)
+        _backtrace(edges, trellis, firsts[batch], lengths[batch], closes[batch], path)
 
 
 @inlined
@@ -275,7 +276,7 @@ def _smooth(
                     now[state, lane] = last_posteriors[lane, state]
         _write_marginals(now, step, firsts, lengths, scratch, a, b)
         scores = trellis[step]
-        linear = _to_chances(edges, scores, chances)
+        have_chances = _to_chances(edges, scores, chances)
         for state in range(states + 1):
             store(before, state, 0)
         for state in range(states):
@@ -284,10 +285,11 @@ def _smooth(
                 continue
             first, stop = edges.offsets[state], edges.offsets[state + 1]
             total = splat(0)
-            for edge in range(first, stop if linear else first):
-                share = load(chances, edges.sources[edge]) * edges.weights[edge]
-                store(shares, edge - first, share)
-                total = total + share
+            if have_chances:
+                for edge in range(first, stop):
+                    share = load(chances, edges.sources[edge]) * edges.weights[edge]
+                    store(shares, edge - first, share)
+                    total = total + share
             if not _is_safe(total):
                 best, total = _best_arrival(edges, scores, state), splat(0)
                 for edge in range(first, stop):
@@ -317,33 +319,23 @@ def smooth(
     """Sweep and smooth the `chosen` stretches, whose firsts, lengths and last posteriors are in `ends`."""
     a, b, firsts, lengths, direction = where
     entries, exits, gains = joins
-    (trellis, scratch), (joints, shares, lane_counts), (own, partner, counts) = workspace, tables, results
+    trellis, scratch = workspace
+    chosen_firsts, chosen_lengths, last_posteriors = ends
+    joints, shares, lane_counts = tables
+    own, partner, counts = results
+    maximise = np.bool_(False)  # for a plain False, numba would compile `sweep` once more
     for first in range(0, len(chosen), LANES):
         batch = slice(first, first + LANES)
-        sweep(
-            edges,
-            np.bool_(False),
-            a,
-            b,
-            firsts,
-            lengths,
-            direction,
-            chosen[batch],
-            entries,
-            exits,
-            gains,
-            trellis,
-            scratch,
-        )
+        sweep(edges, maximise, a, b, firsts, lengths, direction, chosen[batch], entries, exits, gains, trellis, scratch)
         for state in range(len(shares)):
             store(joints[0], state, 0)
             store(joints[1], state, 0)
         _smooth(
             edges,
             trellis,
-            ends[0][batch],
-            ends[1][batch],
-            ends[2][batch],
+            chosen_firsts[batch],
+            chosen_lengths[batch],
+            last_posteriors[batch],
             joints,
             shares,
             scratch,
