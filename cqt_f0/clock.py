@@ -1,5 +1,6 @@
 """The one sample rate and frame rate. Frame t is centred on sample `t * HOP`, with silence beyond the ends."""
 
+import math
 from collections.abc import Callable
 from typing import Protocol
 
@@ -9,7 +10,8 @@ from numpy.typing import ArrayLike
 
 SAMPLE_RATE = 16_000
 FRAME_RATE = 100
-HOP = SAMPLE_RATE // FRAME_RATE
+HOP = SAMPLE_RATE // FRAME_RATE  # samples from one frame to the next
+SEMITONES_PER_OCTAVE = 12
 _CHUNK_FRAMES = 512  # small enough for the processor's cache
 
 
@@ -22,6 +24,7 @@ class Signal(Protocol):
 
 
 def to_signal(samples: ArrayLike, rate: float) -> np.ndarray:
+    """Check one channel of samples at `rate` hertz, and bring it to float32 at 16 kHz."""
     signal = np.asarray(samples, np.float32)
     if signal.ndim != 1:
         raise ValueError(f"samples must be one channel, of shape (samples,), not {signal.shape}")
@@ -33,14 +36,19 @@ def to_signal(samples: ArrayLike, rate: float) -> np.ndarray:
 
 
 def frame_count(signal: Signal) -> int:
-    return -(-len(signal) // HOP)
+    """An unfinished last hop counts as a frame."""
+    return math.ceil(len(signal) / HOP)
 
 
 def excerpt(signal: Signal, start: int, stop: int) -> np.ndarray:
     """Samples `start` to `stop`, which may reach beyond either end."""
     inside = signal[max(start, 0) : max(stop, 0)]
-    before = min(max(-start, 0), stop - start)
-    return inside if len(inside) == stop - start else np.pad(inside, (before, stop - start - before - len(inside)))
+    length = stop - start
+    if len(inside) == length:
+        return inside
+    silence_before = min(max(-start, 0), length)
+    silence_after = length - silence_before - len(inside)
+    return np.pad(inside, (silence_before, silence_after))
 
 
 def framewise(

@@ -10,8 +10,9 @@ from cqt_f0.clock import HOP, SAMPLE_RATE, Signal, cosine_basis, frame_count, fr
 
 COEFFICIENTS = 13
 BANDS = 26
-WINDOW = 400
+WINDOW = 400  # samples
 _PRE_EMPHASIS = 0.97
+_MEL_BREAK = 700  # hertz; the mel scale is linear well below this, and logarithmic well above
 
 
 @cache
@@ -22,7 +23,8 @@ def _taper() -> np.ndarray:
 
 def mel_triangles(hertz: np.ndarray, bands: int) -> np.ndarray:
     """Weights (bins, bands), evenly spaced in mels up to the last bin."""
-    corners = 700 * np.expm1(np.linspace(0, np.log1p(hertz[-1] / 700), bands + 2))
+    mels = np.linspace(0, np.log1p(hertz[-1] / _MEL_BREAK), bands + 2)
+    corners = _MEL_BREAK * np.expm1(mels)
     return np.column_stack([np.interp(hertz, corners[band : band + 3], [0, 1, 0]) for band in range(bands)])
 
 
@@ -40,7 +42,7 @@ def band_power(signal: Signal, frames: range, taper: np.ndarray, bands: np.ndarr
 
     def transform(samples: np.ndarray) -> np.ndarray:
         framed = windows(samples, WINDOW, HOP, (len(samples) - WINDOW) // HOP)
-        parts = scipy.fft.rfft(framed * taper).view(np.float32)
+        parts = scipy.fft.rfft(framed * taper).view(np.float32)  # real and imaginary parts alternate
         parts *= parts
         return (parts[:, ::2] + parts[:, 1::2]) @ bands
 
@@ -48,11 +50,38 @@ def band_power(signal: Signal, frames: range, taper: np.ndarray, bands: np.ndarr
 
 
 def mfcc_block(signal: Signal, frames: range, *, floor: float) -> np.ndarray:
+    """Those `frames` of `mfcc`, reading only the part of the signal that they depend on."""
     power = band_power(signal, frames, _taper(), _bands())
     return np.log(power + np.float32(floor)) @ cosine_basis(BANDS, COEFFICIENTS)
 
 
 def mfcc(samples: ArrayLike, rate: float, *, floor: float = 1e-10) -> np.ndarray:
-    """Coefficients 0 to 12 (frames, 13), with `floor` added to each band's power before the logarithm."""
+    """Compute mel-frequency cepstral coefficients.
+
+    Parameters
+    ----------
+    samples : array_like, shape (samples,)
+        One channel of finite values.
+    rate : float
+        Its sample rate in hertz. Any other than 16000 is resampled.
+    floor : float, default 1e-10
+        Added to each band's power before the natural logarithm.
+
+    Returns
+    -------
+    ndarray of float32, shape (frames, 13)
+        Coefficients 0 to 12, at 100 frames a second.
+
+    Examples
+    --------
+    The gain changes only coefficient 0:
+
+    >>> import numpy as np
+    >>> from cqt_f0 import mfcc
+    >>> noise = np.random.default_rng(0).normal(size=16000)
+    >>> quiet, loud = mfcc(noise, 16000), mfcc(10 * noise, 16000)
+    >>> quiet.shape, np.allclose(quiet[:, 1:], loud[:, 1:], atol=1e-3)
+    ((100, 13), True)
+    """
     signal = to_signal(samples, rate)
     return mfcc_block(signal, range(frame_count(signal)), floor=floor)
