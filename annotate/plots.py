@@ -10,19 +10,29 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
-from annotate.labels.spans import FEEDBACK, FILLER, FRAME_RATE, SPEAKERS, SPEECH, UNSURE, Annotation
+from annotate.audio.source import AudioLike
+from annotate.labels.labelling import Labelling
+from annotate.labels.spans import FEEDBACK, FILLER, FRAME_RATE, SPEECH, UNSURE
 from annotate.labels.tiers import overlapping
 from annotate.support.errors import InputError
-from annotate.support.files import PathLike, require_output, write_together
+from annotate.support.files import PathLike, require_output
+from annotate.support.writing import write_together
 
+# These load numba, which the report does without, so the functions that need them import them.
 if TYPE_CHECKING:
     from annotate.detection.detector import Detector
     from annotate.speakers.recording import Recording
     from annotate.turns import Forecast
 
+__all__ = ["Picture", "f0_spectrum", "joint_transitions", "labels", "selection", "turns"]
+
 _COLOURS = {SPEECH: "#9aa5b1", FILLER: "#e08a1e", FEEDBACK: "#12968a", UNSURE: "#d9dde2"}
 _OTHER_COLOURS = ("#7b61c9", "#d1497a", "#3f7fd6", "#7a9a1f", "#9c6644")
-_USUAL_SECONDS, _MOST_SECONDS = 20, 600
+_LEAST_SECONDS, _USUAL_SECONDS, _MOST_SECONDS = 0.05, 20, 600
+_STRIP_BOTTOM, _TEXT_HEIGHT = 0.88, 0.8  # of a label's bar and of its name, as shares of the panel's height
+_F0_RANGE = 35  # dB
+_SEMITONES_SHOWN = 8.5  # on each side of the mean
+_RAREST_TRANSITION = 1e-6
 
 
 def colour(label: str) -> str:
@@ -39,6 +49,16 @@ def require_picture_path(path: Path, *, overwrite: bool) -> None:
 
 
 class Picture(Figure):
+    """A matplotlib figure that shows itself in a notebook, and that `save` writes safely.
+
+    Examples
+    --------
+    >>> import annotate
+    >>> picture = annotate.plots.f0_spectrum("session.wav", end=2)
+    >>> picture.suptitle("Session 1").get_text()
+    'Session 1'
+    """
+
     def render(self, kind: str) -> bytes:
         self.savefig(buffer := io.BytesIO(), format=kind)
         return buffer.getvalue()
@@ -47,6 +67,22 @@ class Picture(Figure):
         return self.render("png")
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Write the picture to a file.
+
+        Parameters
+        ----------
+        path : str or path
+            Its suffix names the format: .png, .svg or .pdf.
+        overwrite : bool, optional
+            Whether to replace a file that exists.
+
+        Examples
+        --------
+        >>> import annotate, pathlib
+        >>> annotate.plots.f0_spectrum("session.wav", end=2).save("f0.svg")
+        >>> pathlib.Path("f0.svg").exists()
+        True
+        """
         require_picture_path(path := Path(path), overwrite=overwrite)
         write_together({path: self.render(path.suffix[1:].lower())})
 
@@ -58,16 +94,17 @@ def _panels(count: int, height: float, width: float = 10) -> tuple[Picture, list
 
 def _stretch(start: float, end: float | None, duration: float) -> tuple[float, float]:
     end = min(start + _USUAL_SECONDS if end is None else end, duration)
-    if not (start >= 0 and 0.05 <= end - start <= _MOST_SECONDS):
+    if not (start >= 0 and _LEAST_SECONDS <= end - start <= _MOST_SECONDS):
         raise InputError(f"choose a stretch of at most {_MOST_SECONDS} s within the {duration:g} s of the recording")
     return start, end
 
 
-def _excerpt(audio: "PathLike | Recording", start: float, end: float | None) -> tuple["Recording", range]:
+def _excerpt(audio: AudioLike, rate: float | None, start: float, end: float | None) -> tuple["Recording", range]:
     from annotate.speakers.recording import Recording
 
-    recording = audio if isinstance(audio, Recording) else Recording.load(audio)
-    return recording, range(*(round(time * FRAME_RATE) for time in _stretch(start, end, recording.duration)))
+    recording = Recording.load(audio, rate=rate)
+    start, end = _stretch(start, end, recording.duration)
+    return recording, range(round(start * FRAME_RATE), round(end * FRAME_RATE))
 
 
 def _show(axes: Axes, values: np.ndarray, frames: range, bounds: tuple[float, float], ylabel: str) -> None:
@@ -77,49 +114,114 @@ def _show(axes: Axes, values: np.ndarray, frames: range, bounds: tuple[float, fl
 
 
 def labels(
-    audio: "PathLike | Recording", annotation: Annotation, start: float = 0, end: float | None = None
+    audio: AudioLike, annotation: Labelling, start: float = 0, end: float | None = None, *, rate: float | None = None
 ) -> Picture:
-    """Each speaker's labels over their spectrogram, by default for 20 seconds."""
-    from annotate.audio.spectrogram import TOP_HERTZ, spectrogram
+    """Draw each speaker's labels over their spectrogram.
 
-    recording, frames = _excerpt(audio, start, end)
-    picture, panels = _panels(len(recording.tracks), 2.2)
-    for axes, speaker, track, activity in zip(panels, SPEAKERS, recording.tracks, recording.activities, strict=False):
-        _show(axes, spectrogram(track, frames, activity.level), frames, (0, TOP_HERTZ), f"{speaker} (Hz)")
-        tier = annotation.tiers.get(speaker, ())
+    Parameters
+    ----------
+    audio : str, path or array of shape (samples, channels)
+        The recording, with a speaker on each channel.
+    annotation : Annotation
+        Its labels.
+    start, end : float, optional
+        The stretch to show, in seconds. By default it lasts 20 s, and it may last 600 s.
+    rate : int, optional
+        The sample rate in hertz, if `audio` is an array.
+
+    Returns
+    -------
+    Picture
+
+    Examples
+    --------
+    >>> import annotate
+    >>> found = annotate.Detector.load().annotate("session.wav", names=["Anna", "Bo"])
+    >>> [panel.get_ylabel() for panel in annotate.plots.labels("session.wav", found, end=6).axes]
+    ['Anna (Hz)', 'Bo (Hz)']
+    """
+    from annotate.audio.spectrogram import TOP_HERTZ, spectrogram
+    from annotate.speakers.matching import match_speakers
+
+    recording, frames = _excerpt(audio, rate, start, end)
+    channels = match_speakers(annotation, recording)
+    picture, panels = _panels(len(channels), 2.2)
+    for axes, (name, channel) in zip(panels, channels.items(), strict=True):
+        speaker, tier = recording.speakers[channel], annotation.tiers[name]
+        shown = spectrogram(speaker.track, frames, speaker.activity.level)
+        _show(axes, shown, frames, (0, TOP_HERTZ), f"{literal(name)} (Hz)")
         for span in tier[overlapping(tier, *axes.get_xlim())]:
-            axes.axvspan(span.start, span.end, 0.88, 1, facecolor=colour(span.label), edgecolor="white")
+            axes.axvspan(span.start, span.end, _STRIP_BOTTOM, 1, facecolor=colour(span.label), edgecolor="white")
             if span.label != SPEECH:
                 axes.axvspan(span.start, span.end, color=colour(span.label), alpha=0.15)
-                axes.text(span.start, 0.8 * TOP_HERTZ, literal(span.label), clip_on=True)
+                axes.text(span.start, _TEXT_HEIGHT * TOP_HERTZ, literal(span.label), clip_on=True)
     panels[-1].set_xlabel("Time (s)")
     return picture
 
 
-def f0_spectrum(audio: "PathLike | Recording", start: float = 0, end: float | None = None) -> Picture:
-    """The 17 constant-Q bins around the mean F0 of each inter-pausal unit, which the classic model sees."""
+def f0_spectrum(audio: AudioLike, start: float = 0, end: float | None = None, *, rate: float | None = None) -> Picture:
+    """Draw what the classic model sees of pitch: 17 constant-Q bins around the mean F0 of each inter-pausal unit.
+
+    Parameters
+    ----------
+    audio : str, path or array of shape (samples, channels)
+        The recording, with a speaker on each channel.
+    start, end : float, optional
+        The stretch to show, in seconds. By default it lasts 20 s, and it may last 600 s.
+    rate : int, optional
+        The sample rate in hertz, if `audio` is an array.
+
+    Returns
+    -------
+    Picture
+
+    Examples
+    --------
+    >>> import annotate
+    >>> annotate.plots.f0_spectrum("session.wav", end=3).axes[0].get_ylabel()
+    'A (semitones)'
+    """
     from cqt_f0 import normalised_spectrum
     from cqt_f0.bank import constant_q_block
 
-    recording, frames = _excerpt(audio, start, end)
-    picture, panels = _panels(len(recording.tracks), 1.8)
-    for axes, speaker, track, activity in zip(panels, SPEAKERS, recording.tracks, recording.activities, strict=False):
-        whole, units = activity.whole_units(frames.start, frames.stop)
-        power = normalised_spectrum(constant_q_block(track, whole), units)
+    recording, frames = _excerpt(audio, rate, start, end)
+    picture, panels = _panels(len(recording.speakers), 1.8)
+    for axes, speaker in zip(panels, recording.speakers, strict=True):
+        whole, units = speaker.activity.whole_units(frames.start, frames.stop)
+        power = normalised_spectrum(constant_q_block(speaker.track, whole), units)
         shown = power[frames.start - whole.start :][: len(frames)]
         decibels = 10 * np.log10(shown / max(shown.max(), 1e-12) + 1e-6)
-        _show(axes, 1 + decibels / 35, frames, (-8.5, 8.5), f"{speaker} (semitones)")
+        bounds = (-_SEMITONES_SHOWN, _SEMITONES_SHOWN)
+        _show(axes, 1 + decibels / _F0_RANGE, frames, bounds, f"{speaker.name} (semitones)")
     panels[-1].set_xlabel("Time (s)")
     return picture
 
 
 def joint_transitions(detector: "Detector") -> Picture:
-    """The coupled chains' transition matrix. Each large block is one label of A, and holds all of B's states."""
+    """Draw the coupled chains' transition matrix. Each large block is one label of A, and holds all of B's states.
+
+    Parameters
+    ----------
+    detector : Detector
+        A model whose chains are coupled.
+
+    Returns
+    -------
+    Picture
+
+    Examples
+    --------
+    >>> import annotate
+    >>> annotate.plots.joint_transitions(annotate.Detector.load("classic")).axes[0].get_xlabel()
+    "To (A's label)"
+    """
     matrix, names = detector.decoder.joint_matrix, [literal(n.strip() or "silence") for n in detector.decoder.labels]
     if matrix is None:
         raise InputError("this model decodes the speakers separately, so it has no joint matrix")
     picture, (axes,) = _panels(1, 6, 7.5)
-    image = axes.imshow(np.ma.masked_equal(matrix, 0), "viridis_r", norm=LogNorm(1e-6, 1), interpolation="nearest")
+    image = axes.imshow(
+        np.ma.masked_equal(matrix, 0), "viridis_r", norm=LogNorm(_RAREST_TRANSITION, 1), interpolation="nearest"
+    )
     edges = np.linspace(0, len(matrix), len(names) + 1) - 0.5
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_ticks((edges[1:] + edges[:-1]) / 2, names)
@@ -131,19 +233,40 @@ def joint_transitions(detector: "Detector") -> Picture:
 
 
 def turns(forecast: "Forecast", start: float = 0, end: float | None = None) -> Picture:
-    """Each speaker's activity, their expected activity in the next second, and the decision at each pause."""
+    """Draw each speaker's activity, their expected activity in the next second, and the decision at each pause.
+
+    Parameters
+    ----------
+    forecast : Forecast
+        From `TurnModel.predict`.
+    start, end : float, optional
+        The stretch to show, in seconds. By default it lasts 20 s, and it may last 600 s.
+
+    Returns
+    -------
+    Picture
+
+    Examples
+    --------
+    >>> import annotate
+    >>> forecast = annotate.turns.TurnModel.load().predict("session.wav")
+    >>> [panel.get_ylabel() for panel in annotate.plots.turns(forecast).axes]
+    ['A', 'B']
+    """
     from chmm.turns.tasks import NEXT_SECOND
 
     start, end = _stretch(start, end, float(forecast.times.max(initial=0)))
     shown = (forecast.times >= start) & (forecast.times <= end)
     picture, panels = _panels(2, 1.6)
-    for axes, speaker, active, coming in zip(panels, SPEAKERS, forecast.activity, forecast.coming, strict=True):
+    for axes, speaker, active, coming in zip(
+        panels, forecast.speakers, forecast.activity, forecast.coming, strict=True
+    ):
         axes.fill_between(forecast.times[shown], active[shown], step="pre", color=colour(UNSURE), label="Speaking")
         axes.plot(forecast.times[shown], coming[shown, NEXT_SECOND].mean(axis=1), label="Expected in the next second")
         for pause in (p for p in forecast.pauses if p.speaker == speaker and start <= p.decided <= end):
             axes.axvline(pause.decided, color="0.3", linestyle=":")
             axes.text(pause.decided, 1.04, pause.decision, ha="center")
-        axes.set(ylabel=speaker, xlim=(start, end), ylim=(0, 1))
+        axes.set(ylabel=literal(speaker), xlim=(start, end), ylim=(0, 1))
     panels[-1].set_xlabel("Time (s)")
     picture.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=2, frameon=False)
     return picture

@@ -14,7 +14,7 @@ from benchmarks.timing import against, best_time, command_usage, duration, heade
 def run(material: Material) -> None:
     grid, folder = material.labels(3600), material.folder
     labels = annotate.Annotation.load(grid)
-    plain = annotate.Annotation(labels.tiers, labels.duration)
+    plain = labels.trusted(all_checked=True)
     header(f"{sum(map(len, labels.tiers.values()))} spans", "Command", "API", "Peer")
     peers = {
         ".TextGrid": {"praatio": partial(praatio.textgrid.openTextgrid, includeEmptyIntervals=False)},
@@ -29,8 +29,8 @@ def run(material: Material) -> None:
         row(f"Reading {suffix} (the command converts it)", usage, duration(ours), against(ours, theirs))
     row(
         "`evaluate`",
-        command_usage("evaluate", grid, grid),
-        duration(best_time(lambda: annotate.evaluate(grid, grid))),
+        command_usage("evaluate", grid, grid, "--all-checked"),
+        duration(best_time(lambda: annotate.evaluate(grid, grid, all_checked=True))),
         "",
     )
     for title, audio in (("`report`", None), ("`report --audio`", material.audio(3600))):

@@ -2,14 +2,16 @@
 
 import shutil
 import threading
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import torch
 
-from annotate import Annotation, Scheme
-from annotate.corpus.finding import Entry, Source
+from annotate import Annotation, Scheme, Span
+from annotate.audio.source import Source
+from annotate.corpus.pairing import Entry
 from annotate.review.server import open_server
 from annotate.turns import TurnModel
 from annotate.turns.conversations import TurnCorpus
@@ -44,16 +46,16 @@ def _review(material: Material) -> None:
     from playwright.sync_api import sync_playwright
 
     hour, path = Annotation.load(material.labels(3600)), material.folder / "three hours.TextGrid"
-    assert hour.provenance
 
-    def thrice(tiers: dict) -> dict:
-        return {
-            who: [s._replace(start=s.start + 3600 * n, end=s.end + 3600 * n) for n in range(3) for s in spans]
-            for who, spans in tiers.items()
-        }
+    def thrice(spans: Sequence[Span]) -> list[Span]:
+        return [replace(s, start=s.start + 3600 * n, end=s.end + 3600 * n) for n in range(3) for s in spans]
 
-    found = {name: thrice(getattr(hour.provenance, name)) for name in ("proposals", "near_misses")}
-    Annotation(thrice(dict(hour.tiers)), 10_800, replace(hour.provenance, **found)).save(path)
+    histories = {
+        speaker: replace(own, proposals=thrice(own.proposals), near_misses=thrice(own.near_misses))
+        for speaker, own in hour.provenance.histories.items()
+    }
+    tiers = {speaker: thrice(spans) for speaker, spans in hour.tiers.items()}
+    Annotation(tiers, 10_800, replace(hour.provenance, histories=histories)).save(path)
     server, address = open_server([Entry(Source("x", material.audio(10_800)), path)], Scheme())
     threading.Thread(target=server.serve_forever, daemon=True).start()
     with sync_playwright() as playwright:

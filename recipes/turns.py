@@ -12,7 +12,7 @@ import numpy as np
 from annotate import Span
 from annotate.support import model_file
 from annotate.turns import TurnModel, voice
-from annotate.turns.transcripts import covered
+from annotate.turns.label_features import covered
 from chmm import Dyad
 from chmm.runtime import parallel_map
 from chmm.topology import runs

@@ -3,39 +3,17 @@
 import re
 import runpy
 import shlex
-import shutil
 from pathlib import Path
 
 import click
 import pytest
-import soundfile
 from click.testing import CliRunner
 
-from annotate import Annotation, Span
 from annotate.cli import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-
-
-@pytest.fixture
-def desk(tmp_path, monkeypatch):
-    """What the docs assume: session.wav, and a small labelled corpus."""
-    shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    shutil.copy(ROOT / "examples" / "session.wav", tmp_path)
-    (tmp_path / "corpus").mkdir()
-    samples, rate = soundfile.read(tmp_path / "session.wav")
-    labels = Annotation.load(ROOT / "examples" / "session.TextGrid")
-    for number in range(4):
-        soundfile.write(tmp_path / "corpus" / f"talk{number}.wav", samples[:, :: (-1) ** number] / (1 + number), rate)
-        tiers = dict(zip("AB", list(labels.tiers.values())[:: (-1) ** number], strict=True))
-        Annotation(tiers, labels.duration).save(tmp_path / "corpus" / f"talk{number}.TextGrid")
-    theirs = {"Anna": [Span(1, 2, "FP")], "Bo": [Span(2, 3, "bc")], "Anna - words": [Span(1, 2, "um")]}
-    Annotation(theirs, 9).save(tmp_path / "theirs.TextGrid")
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("werkzeug.serving.BaseWSGIServer.serve_forever", lambda server: server.server_close())
-    monkeypatch.setattr("webbrowser.open", lambda address: True)
 
 
 @pytest.mark.parametrize(

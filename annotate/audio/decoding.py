@@ -1,29 +1,23 @@
 """Decodes an audio file, a block at a time. libsndfile reads what it reads reliably, and FFmpeg the rest."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import soundfile
 
+from annotate.audio.arrays import Samples
 from annotate.audio.headers import inspect_header
+from annotate.audio.source import Audio
+from annotate.audio.stream import BLOCK_SAMPLES, Stream
 from annotate.support.errors import InputError
 from annotate.support.files import require_file
 
-BLOCK_SAMPLES = 1 << 16
 _RATES = range(4_000, 768_001)
 _SHORTFALL = 0.15  # seconds that a codec may lose at the ends
-
-
-class Stream(NamedTuple):
-    rate: int
-    channels: int
-    seconds: float  # as the header has it; 0 if it does not say
-    blocks: Iterator[np.ndarray]  # float32 (channels, samples)
-    layout: Sequence[int] = ()  # the channels of each stream, if the file has several
+_UNKNOWN_LENGTH = 2**62  # libsndfile's count of frames is beyond this when it has none
 
 
 class _Forwards(soundfile.SoundFile):
@@ -38,15 +32,18 @@ def _open_with_libsndfile(path: Path) -> soundfile.SoundFile | None:
         file = _Forwards(path if os.name == "nt" else bytes(path))  # a name need not be valid UTF-8
     except (soundfile.LibsndfileError, TypeError):
         return None
-    if 0 < file.frames < 2**62:
+    if 0 < file.frames < _UNKNOWN_LENGTH:
         return file
     file.close()
     return None
 
 
 @contextmanager
-def open_audio(path: Path, index: int = 0) -> Iterator[Stream]:
-    """The sound stream at `index`. Its blocks end in an error if the file is cut short."""
+def open_audio(path: Audio, index: int = 0) -> Iterator[Stream]:
+    """The sound stream at `index` of a file, or an array as a stream. Its blocks end in an error if it is cut short."""
+    if isinstance(path, Samples):
+        yield _checked(path.stream(), path)
+        return
     require_file(path)
     header = inspect_header(path)
     if header.length_known and (file := _open_with_libsndfile(path)) is not None:
@@ -71,7 +68,7 @@ def _read(file: soundfile.SoundFile, path: Path) -> Iterator[np.ndarray]:
         raise InputError(f"{path}: the audio is damaged or cut short ({error.error_string})") from error
 
 
-def _checked(stream: Stream, path: Path) -> Stream:
+def _checked(stream: Stream, path: Audio) -> Stream:
     if stream.rate not in _RATES:
         raise InputError(f"{path}: its sample rate of {stream.rate} Hz is outside {_RATES[0]} to {_RATES[-1]}")
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import av
 import numpy as np
 
-from annotate.audio.decoding import BLOCK_SAMPLES, Stream
 from annotate.audio.headers import Header
+from annotate.audio.stream import BLOCK_SAMPLES, Stream
 from annotate.support.errors import InputError
 
 # Only real media: FFmpeg would also follow playlists to other files and to the network.
@@ -31,7 +31,8 @@ def open_with_ffmpeg(path: Path, index: int, header: Header) -> Iterator[Stream]
         stated = float(stream.duration * stream.time_base) if stream.duration and stream.time_base else 0.0
         layout = [other.cctx.channels for other in streams]
         blocks = _shifted(_decode(container, stream, path), _lead(container, stream), layout[index])
-        yield Stream(stream.cctx.rate, layout[index], header.seconds or stated * header.length_known, blocks, layout)
+        seconds = header.seconds or (stated if header.length_known else 0.0)
+        yield Stream(stream.cctx.rate, layout[index], seconds, blocks, layout)
 
 
 def _lead(container: av.container.InputContainer, stream: av.AudioStream) -> int:

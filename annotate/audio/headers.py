@@ -11,6 +11,10 @@ from annotate.support.errors import InputError
 _PLACEHOLDERS = (range(1), range(0x7FFF_0000, 0x8000_1000), range(0xFFFF_0000, 0x1_0000_0000))
 _LONGEST_OGG_PAGE = 65_307
 _MOST_CHUNKS = 1000
+_UNKNOWN_LENGTH = 2**62  # a 64-bit size from here on stands for none
+_OGG_HEADER_BYTES = 27  # before a page's table of segments, whose length is the last of them
+_OGG_LAST_PAGE = 0b100  # in the flags at byte 5
+_STRAY_BYTES = 1024  # so few after a wav's data are padding, and not sound
 
 
 class Header(NamedTuple):
@@ -30,9 +34,11 @@ def inspect_header(path: Path) -> Header:
             return _wav(file, start, size, path)
         if start[:4] == b"FORM":
             for name, offset, length in _chunks(file, size, "big"):
-                _require(offset + length * (name == b"SSND" and not _is_placeholder(length)) <= size, path)
+                if name == b"SSND" and not _is_placeholder(length):
+                    _require(offset + length <= size, path)
         elif start[:4] == b"riff":  # Wave64
-            _require(not size + 8 < int.from_bytes(start[16:24], "little") < 2**62, path)
+            stated = int.from_bytes(start[16:24], "little")
+            _require(stated <= size + 8 or stated >= _UNKNOWN_LENGTH, path)
         elif start[:4] == b"OggS":
             file.seek(max(size - 2 * _LONGEST_OGG_PAGE, 0))
             _require(_ends_its_stream(file.read()), path)
@@ -71,7 +77,7 @@ def _wav(file: BinaryIO, start: bytes, size: int, path: Path) -> Header:
             continue
         if start[12:16] == b"ds64":
             length = int.from_bytes(start[28:36], "little")
-        if offset + length != size and (_is_placeholder(length) or length >= 2**62):
+        if offset + length != size and (_is_placeholder(length) or length >= _UNKNOWN_LENGTH):
             return _UNFINISHED_WAV
         _require(offset + length <= size, path)
         # A recorder that lost its power leaves an earlier length. Sound follows, where a finished file has chunks.
@@ -79,20 +85,23 @@ def _wav(file: BinaryIO, start: bytes, size: int, path: Path) -> Header:
         following = file.read(9)
         is_chunk = re.match(rb"(?s)\0?(?:[A-Za-z_][\w ]{3}...\0|ID3|TAG)", following)
         promised = int.from_bytes(start[4:8], "little") + 8
-        return Header() if is_chunk or size - offset - length < 1024 or promised == size else _UNFINISHED_WAV
+        is_finished = is_chunk or size - offset - length < _STRAY_BYTES or promised == size
+        return Header() if is_finished else _UNFINISHED_WAV
     return Header()
 
 
 def _ends_its_stream(tail: bytes) -> bool:
     """Whether the last page is whole and is marked as the last."""
     page = tail[tail.rfind(b"OggS\0") :]
-    if len(page) < 27:
+    if len(page) < _OGG_HEADER_BYTES:
         return False
-    segments = page[27 : 27 + page[26]]
-    return bool(page[5] & 4) and len(page) >= 27 + page[26] + sum(segments)
+    table_end = _OGG_HEADER_BYTES + page[_OGG_HEADER_BYTES - 1]
+    is_whole = len(page) >= table_end + sum(page[_OGG_HEADER_BYTES:table_end])
+    return is_whole and bool(page[5] & _OGG_LAST_PAGE)
 
 
 def _mp3(file: BinaryIO, start: bytes) -> Header:
+    # An ID3 tag has a header of 10 bytes, whose last four give the length of the rest in seven bits each.
     tag = 10 + sum(byte << shift for byte, shift in zip(start[6:10], (21, 14, 7, 0), strict=False))
     file.seek(tag if start[:3] == b"ID3" else 0)
     first_frame = file.read(64)

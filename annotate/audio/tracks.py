@@ -1,34 +1,40 @@
-"""The chosen channels of an audio file, at 16 kHz."""
+"""The chosen channels of a file or an array, at 16 kHz."""
 
+import math
 import tempfile
 import threading
 import weakref
 from collections.abc import Iterator, Sequence
-from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import soxr
 
-from annotate.audio.decoding import Stream, open_audio
+from annotate.audio.decoding import open_audio
+from annotate.audio.source import Audio
+from annotate.audio.stream import BLOCK_SAMPLES, Stream
 from annotate.support.errors import InputError
+from annotate.support.progress import with_progress
 from chmm.runtime import prefetched
 from cqt_f0 import SAMPLE_RATE
 
 MAX_HOURS = 24
-_IN_MEMORY_BYTES = 40 << 20  # about ten minutes
-_LOUDEST = 2.0**32  # some programs save floats on the scale of integers
+MAX_CHANNELS = 26  # a speaker for each letter
+_IN_MEMORY_BYTES = 80 << 20  # for all of a recording's tracks: about ten minutes of stereo
+LOUDEST = 2.0**32  # some programs save floats on the scale of integers
 
 
 class Track:
     """One channel's samples. A long one lives in a temporary file, so it is decoded once and takes no memory."""
 
-    def __init__(self, expected_seconds: float = 0) -> None:
-        self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115  # closed with the track
-        if expected_seconds * SAMPLE_RATE * 4 > _IN_MEMORY_BYTES:
+    def __init__(self, expected_seconds: float, memory: int) -> None:
+        self._file = tempfile.SpooledTemporaryFile(memory)  # noqa: SIM115  # closed with the track
+        if expected_seconds * SAMPLE_RATE * np.float32().itemsize > memory:
             self._file.rollover()
         weakref.finalize(self, self._file.close)
         self._lock = threading.Lock()
         self._length = 0
+        self.seconds = 0.0  # exactly, as counted at the audio's own rate
 
     def __len__(self) -> int:
         return self._length
@@ -55,53 +61,72 @@ class Track:
         self._length = max(self._length, length)
 
 
-def locate_channels(path: Path, stream: Stream, channels: Sequence[int]) -> list[tuple[int, int]]:
-    """The stream and the position in it of each channel. They are counted from 1, on through a file's streams."""
-    available = [(index, n) for index, count in enumerate(stream.layout or [stream.channels]) for n in range(count)]
-    if not channels and len(available) > 2:
-        raise InputError(f"{path}: has {len(available)} channels; say which to use, as in --channels 1,2")
-    if len(channels) > 2 or len(set(channels)) < len(channels):
-        raise InputError(f"{path}: choose one channel, or two different ones")
+class Place(NamedTuple):
+    """Where a channel is in a file."""
+
+    stream: int
+    channel: int  # counted from 0
+
+
+def locate_channels(audio: Audio, stream: Stream, channels: Sequence[int]) -> list[Place]:
+    """The places of these channels, or of all. Users count them from 1, on through a file's streams."""
+    counts = stream.layout or [stream.channels]
+    available = [Place(index, channel) for index, count in enumerate(counts) for channel in range(count)]
+    if len(channels or available) > MAX_CHANNELS:
+        raise InputError(
+            f"{audio}: has {len(available)} channels, and the limit is {MAX_CHANNELS} speakers; "
+            "say which to use, as in --channels 1,2,3"
+        )
+    if len(set(channels)) < len(channels):
+        raise InputError(f"{audio}: give each speaker a different channel")
     if not all(1 <= channel <= len(available) for channel in channels):
-        raise InputError(f"{path}: has channels 1 to {len(available)}, not {','.join(map(str, channels))}")
+        raise InputError(f"{audio}: has channels 1 to {len(available)}, not {','.join(map(str, channels))}")
     return [available[channel - 1] for channel in channels] or available
 
 
-def checked_blocks(path: Path, stream: Stream, chosen: Sequence[int]) -> Iterator[list[np.ndarray]]:
+def checked_blocks(audio: Audio, stream: Stream, chosen: Sequence[int]) -> Iterator[list[np.ndarray]]:
+    """The `chosen` rows of each block. Audio that is too long, empty or not finite is refused."""
     count = 0
     for block in stream.blocks:
         count += block.shape[1]
         if max(stream.seconds, count / stream.rate) > MAX_HOURS * 3600:
-            raise InputError(f"{path}: is longer than the limit of {MAX_HOURS} hours; split it")
+            raise InputError(f"{audio}: is longer than the limit of {MAX_HOURS} hours; split it")
         rows = [block[channel] for channel in chosen]
-        if not all(-_LOUDEST <= row.min(initial=0) <= row.max(initial=0) <= _LOUDEST for row in rows):
-            raise InputError(f"{path}: holds samples that are not finite (NaN or infinity), or absurdly large")
+        if not all(-LOUDEST <= row.min(initial=0) <= row.max(initial=0) <= LOUDEST for row in rows):
+            raise InputError(f"{audio}: holds samples that are not finite (NaN or infinity), or absurdly large")
         yield rows
     if not count * SAMPLE_RATE // stream.rate:
-        raise InputError(f"{path}: holds no audio")
+        raise InputError(f"{audio}: holds no audio")
 
 
-def _resample(path: Path, stream: Stream, chosen: Sequence[int]) -> list[tuple[Track, float]]:
-    tracks, count = [Track(stream.seconds) for _ in chosen], 0
+def _resample(audio: Audio, stream: Stream, chosen: Sequence[int], memory: int) -> list[Track]:
+    tracks, count = [Track(stream.seconds, memory) for _ in chosen], 0
     resamplers = [soxr.ResampleStream(stream.rate, SAMPLE_RATE, 1) for _ in chosen if stream.rate != SAMPLE_RATE]
-    with prefetched(checked_blocks(path, stream, chosen)) as blocks:
-        for rows in blocks:
+    with prefetched(checked_blocks(audio, stream, chosen)) as blocks:
+        for rows in with_progress(blocks, "Reading the audio", math.ceil(stream.seconds * stream.rate / BLOCK_SAMPLES)):
             count += len(rows[0])
             for position, row in enumerate(rows):
                 tracks[position].append(resamplers[position].resample_chunk(row) if resamplers else row)
-    for track, resampler in zip(tracks, resamplers, strict=False):
-        track.append(resampler.resample_chunk(np.empty(0, np.float32), last=True))
-    return [(track, count / stream.rate) for track in tracks]
-
-
-def read_tracks(path: Path, channels: Sequence[int]) -> list[tuple[Track, float]]:
-    """Each with its length in seconds."""
-    with open_audio(path) as stream:
-        places = locate_channels(path, stream, channels)
-        if all(index == 0 for index, _ in places):
-            return _resample(path, stream, [channel for _, channel in places])
-    tracks = []
-    for index, channel in places:
-        with open_audio(path, index) as stream:
-            tracks += _resample(path, stream, [channel])
+    for position, track in enumerate(tracks):
+        if resamplers:
+            track.append(resamplers[position].resample_chunk(np.empty(0, np.float32), last=True))
+        track.seconds = count / stream.rate
     return tracks
+
+
+def read_tracks(audio: Audio, channels: Sequence[int], files: int = 1) -> list[Track]:
+    """Decode these channels, or all. `files` is how many files the recording has, which share the memory."""
+    tracks: dict[Place, Track] = {}
+
+    def read(stream: Stream, index: int) -> None:
+        if wanted := [place for place in places if place.stream == index]:
+            memory = _IN_MEMORY_BYTES // max(files * len(places), 2)
+            tracks.update(zip(wanted, _resample(audio, stream, [p.channel for p in wanted], memory), strict=True))
+
+    with open_audio(audio) as stream:
+        places = locate_channels(audio, stream, channels)
+        read(stream, 0)
+    for index in sorted({place.stream for place in places} - {0}):
+        with open_audio(audio, index) as stream:
+            read(stream, index)
+    return [tracks[place] for place in places]

@@ -9,8 +9,11 @@ from typing import Any
 
 import click
 
-from annotate.cli import annotating, labels, learning, reviewing, turns
+from annotate.cli import annotating, labels, learning, options, reviewing, turns
+from annotate.cli.output import ToStderr
 from annotate.support.errors import InputError, describe
+
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 class _Commands(click.Group):
@@ -30,16 +33,11 @@ class _Commands(click.Group):
             raise click.ClickException(describe(error)) from error
 
 
-class _ToStderr(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        click.echo(record.getMessage(), err=True)
-
-
 _COMMANDS = [
     annotating.annotate,
     labels.convert,
     labels.evaluate,
-    labels.validate,
+    learning.validate,
     learning.crossval,
     learning.train,
     reviewing.report,
@@ -48,15 +46,20 @@ _COMMANDS = [
 ]
 
 
-@click.group(cls=_Commands, commands=_COMMANDS)
+@click.group(
+    cls=_Commands, commands=_COMMANDS, epilog=options.examples("chmm annotate session.wav --out session.TextGrid")
+)
 @click.version_option(package_name="chmm")
 def main() -> None:
-    """Find fillers (uh, um) and feedback (mm-hm, yeah) in two-person recordings, and predict turn-taking."""
+    """Find fillers (uh, um) and feedback (mm-hm, yeah) in recordings of conversation, and predict turn-taking.
+
+    Every command works offline. Add --help to one for its options and an example.
+    """
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name in another script must not stop a finished job
         sys.stdout.reconfigure(errors="backslashreplace")
     # Importing numba makes a million objects that stay. Searching them for garbage, at the exit too, takes a while.
-    gc.set_threshold(200_000)
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
     for logger in map(logging.getLogger, ("annotate", "chmm")):
-        logger.handlers = [_ToStderr()]
+        logger.handlers = [ToStderr()]
         logger.setLevel(logging.INFO)

@@ -1,38 +1,51 @@
 """chmm annotate"""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from annotate.cli import options
+from annotate.detection.thresholds import REVIEW_THRESHOLD
 from annotate.labels.scheme import Scheme
-from annotate.learning.settings import REVIEW_THRESHOLD
 from annotate.support.errors import InputError
+
+if TYPE_CHECKING:
+    from annotate.detection.batch import Summary
 
 
 def _confidence(text: str) -> float:
     return REVIEW_THRESHOLD if text == "review" else float(text)
 
 
-@click.command()
+@click.command(
+    short_help="Find the speech, fillers and feedback in recordings.",
+    epilog=options.examples(
+        "chmm annotate session.wav --out session.TextGrid --names Anna,Bo",
+        "chmm annotate corpus/ --out proposals/ --threshold review",
+    ),
+)
 @click.argument("audio", type=options.PATH)
-@click.option("--out", type=options.PATH, required=True, help="The label file to write, or a folder for a folder's.")
+@click.option(
+    "--out", type=options.PATH, required=True, help="Where to write the labels. If AUDIO is a folder, give a folder."
+)
 @options.partner
-@click.option("--model", default="default", show_default=True, help="default, classic, or a model file.")
+@click.option("--model", default="default", help="The model to use: default, classic, or a file from `chmm train`.")
 @click.option(
     "--threshold",
     type=_confidence,
     metavar="0..1|review",
-    help="The least confidence of a token. Lower finds more, and more wrong ones; review is for checking by ear.",
+    help="The least confidence that a token must have. A lower one finds more tokens, and more wrong ones. "
+    "Give review if you will check the tokens by ear.",
 )
-@click.option("--add", is_flag=True, help="Add the tiers to an existing TextGrid or ELAN file, keeping all of its own.")
+@click.option("--add", is_flag=True, help="Add the tiers to a TextGrid or an ELAN file that exists, and keep its own.")
 @options.overwrite
 @options.scheduler
 @options.scheme(*options.AUDIO_FIELDS)
 def annotate(
     audio: Path,
     out: Path,
-    partner: Path | None,
+    partner: tuple[Path, ...],
     model: str,
     threshold: float | None,
     add: bool,
@@ -40,28 +53,43 @@ def annotate(
     scheduler: str | None,
     scheme: Scheme,
 ) -> None:
-    """Label speech, fillers and feedback in AUDIO: a file, or a folder of them."""
+    """Find each speaker's speech, fillers and feedback in AUDIO, which is a recording or a folder of them.
+
+    Each speaker needs a channel or a file of their own, and gets a tier. The suffix of --out names the format.
+    """
     from annotate.detection import batch
     from annotate.detection.detector import Detector
-    from annotate.storage import saving
+    from annotate.formats.kinds import require_label_path
+    from annotate.storage.adding import require_addable
+    from annotate.support.files import require_not_input
 
     if audio.is_dir():
         if partner:
             raise InputError("for a folder, say how the names of the speakers' files end, as in --pair _left,_right")
         detector = Detector.load(model)
-        written, skipped, failures = batch.annotate_folder(
+        summary = batch.annotate_folder(
             audio, out, detector, scheme=scheme, threshold=threshold, add=add, overwrite=overwrite, scheduler=scheduler
         )
-        for failure in failures:
-            click.echo(f"Error: {failure}", err=True)
-        click.echo(f"{out}: {len(written)} written, {len(skipped)} already there, {len(failures)} failed")
-        raise click.exceptions.Exit(bool(failures))
+        _print_summary(summary, out)
+        raise click.exceptions.Exit(bool(summary.failures))
     if scheduler:
         raise InputError("--scheduler spreads a folder's files over a cluster, so give it a folder")
+    require_not_input(out, [audio, *partner])
     if add and out.exists():
-        saving.require_addable(out, overwrite=overwrite)
+        require_addable(out, overwrite=overwrite)
     else:
-        saving.require_label_path(out, overwrite=overwrite)
-    annotation = Detector.load(model).annotate(audio, partner=partner, channels=scheme.channels, threshold=threshold)
+        require_label_path(out, overwrite=overwrite)
+    annotation = Detector.load(model).annotate(
+        audio, partner=partner, channels=scheme.channels, names=scheme.names, threshold=threshold
+    )
     (annotation.add_to if add else annotation.save)(out, overwrite=overwrite)
     click.echo(f"{out}: {batch.token_counts(annotation)}")
+
+
+def _print_summary(summary: "Summary", out: Path) -> None:
+    for failure in summary.failures:
+        click.echo(f"Error: {failure}", err=True)
+    counts = [f"{len(summary.written)} written", f"{len(summary.skipped) - len(summary.different)} already there"]
+    if summary.different:
+        counts.append(f"{len(summary.different)} left from another model, other options or other audio")
+    click.echo(f"{out}: {', '.join(counts)}, {len(summary.failures)} failed")

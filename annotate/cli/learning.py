@@ -1,6 +1,5 @@
-"""chmm train and chmm crossval"""
+"""chmm validate, chmm train and chmm crossval"""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, get_args
 
@@ -14,29 +13,27 @@ from annotate.support.errors import InputError
 
 _COMPARISONS = {"configurations": CONFIGURATIONS, "features": FEATURE_SETS}
 
-
-def _training_options(command: Callable[..., None]) -> Callable[..., None]:
-    decorators = (
-        click.argument("corpus", type=options.PATH, nargs=-1, required=True),
-        click.option(
-            "--model", help="A neural model to adapt, or classic to train the paper's system.  [default: default]"
-        ),
-        click.option(
-            "--features", type=click.Choice(get_args(FeatureSet)), help="Classic: the feature set.  [default: pca]"
-        ),
-        click.option(
-            "--coupling",
-            type=click.Choice(get_args(Coupling)),
-            help="Classic: how to learn the joint transitions.  [default: viterbi]",
-        ),
-        click.option(
-            "--pre-labels/--no-pre-labels", default=None, help="Classic: model the time before tokens.  [default: on]"
-        ),
-        options.all_checked,
-    )
-    for decorator in reversed(decorators):
-        command = decorator(command)
-    return command
+_corpus = click.argument("corpus", type=options.PATH, nargs=-1, required=True)
+_training_options = options.stacked(
+    _corpus,
+    click.option(
+        "--model", help="The model to adapt, if not the default. Give classic to train the paper's system from nothing."
+    ),
+    click.option(
+        "--features", type=click.Choice(get_args(FeatureSet)), help="The classic model's features. The default is pca."
+    ),
+    click.option(
+        "--coupling",
+        type=click.Choice(get_args(Coupling)),
+        help="How the classic model learns the speakers' joint transitions. The default is viterbi.",
+    ),
+    click.option(
+        "--pre-labels/--no-pre-labels",
+        default=None,
+        help="Whether the classic model learns the time before each token. By default it does.",
+    ),
+    options.all_checked,
+)
 
 
 def _settings(model: str | None, **choices: Any) -> Settings:
@@ -47,7 +44,34 @@ def _settings(model: str | None, **choices: Any) -> Settings:
     return Classic(**given) if given or model == "classic" else Adapt(model or "default")
 
 
-@click.command()
+@click.command(
+    short_help="Check a labelled corpus before training on it.", epilog=options.examples("chmm validate corpus/")
+)
+@_corpus
+@options.all_checked
+@options.scheme()
+def validate(corpus: tuple[Path, ...], all_checked: bool, scheme: Scheme) -> None:
+    """List what training would use of CORPUS, and every problem with it.
+
+    CORPUS is one or more folders of audio files beside label files of the same names. The labels are compared with
+    the audio. The status is 1 if there is any problem.
+    """
+    from annotate.learning import validation
+
+    recordings, labels, notes, problems = validation.validate(corpus, scheme, all_checked=all_checked)
+    for rows in filter(None, (recordings, labels)):
+        print_table(rows)
+        click.echo()
+    for line in (*(f"Note: {note}" for note in notes), *(f"Problem: {problem}" for problem in problems)):
+        click.echo(line)
+    minutes = sum(row["minutes"] for row in recordings)
+    click.echo(f"{len(recordings)} usable recordings, {minutes:.1f} minutes, {len(problems)} problems")
+    raise click.exceptions.Exit(bool(problems))
+
+
+@click.command(
+    short_help="Train a model on your own labels.", epilog=options.examples("chmm train corpus/ --out my.chmm")
+)
 @_training_options
 @click.option("--out", type=options.PATH, required=True, help="The model file to write.")
 @options.overwrite
@@ -55,24 +79,36 @@ def _settings(model: str | None, **choices: Any) -> Settings:
 def train(
     corpus: tuple[Path, ...], all_checked: bool, out: Path, overwrite: bool, scheme: Scheme, **choices: Any
 ) -> None:
-    """Train a model on CORPUS: folders of audio files beside same-named label files."""
-    from annotate.learning import training
-    from annotate.support.files import require_writable
+    """Train a model on CORPUS, which is one or more folders of audio files beside label files of the same names.
 
-    require_writable(out, overwrite=overwrite)
+    By default this adapts the shipped model, and keeps it as it was unless adapting is a clear gain. A model's labels
+    count only where a person has checked them.
+    """
+    from annotate.learning import training
+    from annotate.support.model_file import require_model_path
+
+    require_model_path(out, overwrite=overwrite)
     detector = training.train(corpus, _settings(**choices), scheme=scheme, all_checked=all_checked)
     detector.save(out, overwrite=overwrite)
     data = detector.training["data"]
     click.echo(f"{out}: trained on {data['recordings']} recordings, {data['minutes']:g} minutes")
 
 
-@click.command()
+@click.command(
+    short_help="Measure how well training on your labels works.",
+    epilog=options.examples("chmm crossval corpus/ --folds 2 --report crossval.html"),
+)
 @_training_options
-@click.option("--folds", type=int, default=6, show_default=True)
+@click.option("--folds", type=int, default=6, help="How many parts to split the recordings into. The default is 6.")
 @options.speakers
-@click.option("--compare", type=click.Choice(list(_COMPARISONS)), multiple=True, help="The paper's four of either.")
+@click.option(
+    "--compare",
+    type=click.Choice(list(_COMPARISONS)),
+    multiple=True,
+    help="Compare the paper's four configurations, or its four sets of features.",
+)
 @options.table_out
-@click.option("--report", type=options.PATH, help="Also write this .html report, with confusions and a curve.")
+@click.option("--report", type=options.PATH, help="Also write this .html report, with the confusions and a curve.")
 @options.overwrite
 @options.scheduler
 @options.scheme()
@@ -89,21 +125,27 @@ def crossval(
     scheme: Scheme,
     **choices: Any,
 ) -> None:
-    """Cross-validate on CORPUS, by dialogue or by groups of speakers."""
-    from annotate.learning import cross_validation as validation
+    """Cross-validate on CORPUS: train on some of its recordings and score on the others, in turn.
+
+    The scores of an adapted model are shown beside those of the model as it was. With --speakers, no person is in
+    two folds.
+    """
+    from annotate.learning import cross_validation
+    from annotate.support.files import require_not_input
     from annotate.support.tables import require_table_path
 
     if out:
+        require_not_input(out, [speakers])
         require_table_path(out, overwrite=overwrite)
     if report:
-        from annotate.report import require_report_path
+        from annotate.report import Report, require_report_path
 
-        require_report_path(report, overwrite=overwrite)
+        require_report_path(report, overwrite=overwrite, inputs=[speakers])
     settings = _settings(**choices)
     if compare and settings not in (Adapt(), Classic()):
         raise InputError("--compare runs the paper's own settings, so it takes no others")
     compared = dict(pair for kind in compare for pair in _COMPARISONS[kind].items())
-    result = validation.crossval(
+    result = cross_validation.crossval(
         corpus,
         compared or settings,
         folds=folds,
@@ -115,5 +157,5 @@ def crossval(
     if out:
         result.save(out, overwrite=overwrite)
     if report:
-        result.report().save(report, overwrite=overwrite)
+        Report.of_crossval(result).save(report, overwrite=overwrite)
     print_table(result.rows())

@@ -1,29 +1,66 @@
-"""Options that several commands share."""
+"""Options that several commands share, and the layout of their help."""
 
 from collections.abc import Callable
 from dataclasses import replace
 from functools import wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 
 from annotate.labels.scheme import Scheme
 
 Command = Callable[..., None]
+Decorator = Callable[[Command], Command]
 
 PATH = click.Path(path_type=Path, readable=False)
 
-overwrite = click.option("--overwrite", is_flag=True, help="Replace an existing output.")
-table_out = click.option("--out", type=PATH, help="Also write the scores to this .csv, .tsv or .json file.")
-partner = click.option("--partner", type=PATH, help="Speaker B's audio, if each speaker has a file.")
-all_checked = click.option("--all-checked", is_flag=True, help="A person has checked all the labels that a model made.")
-scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
-speakers = click.option("--speakers", type=PATH, help="A table of recording,speaker,id and any more columns.")
+overwrite = click.option(
+    "--overwrite", is_flag=True, help="Replace an output that exists. Labels that hold a person's work are backed up."
+)
+table_out = click.option("--out", type=PATH, help="Also write the table to this .csv, .tsv or .json file.")
+partner = click.option(
+    "--partner",
+    type=PATH,
+    multiple=True,
+    help="The next speaker's audio, if each speaker has a file. Repeat it for each further speaker.",
+)
+all_checked = click.option(
+    "--all-checked", is_flag=True, help="Take a model's labels for true. Use it if you have checked them all elsewhere."
+)
+scheduler = click.option(
+    "--scheduler", metavar="ADDRESS", help="Run on the workers of the Dask scheduler at this address."
+)
+speakers = click.option(
+    "--speakers", type=PATH, help="A table of who speaks in each recording, with the columns recording, speaker and id."
+)
 
 
-def _channel_numbers(text: str) -> list[int]:
-    return [int(number) for number in text.split(",")]
+def examples(*commands: str) -> str:
+    """A command's epilog. The backspace keeps click from joining the lines."""
+    return "\n".join(["\b", "Examples:" if commands[1:] else "Example:", *(f"  {command}" for command in commands)])
+
+
+def stacked(*decorators: Decorator) -> Decorator:
+    """One decorator that adds these arguments and options in the order given."""
+
+    def decorate(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def comma_separated(text: str) -> list[str]:
+    return text.split(",")
+
+
+def _numbers(text: str) -> list[int]:
+    try:
+        return [int(number) for number in comma_separated(text)]
+    except ValueError:
+        raise ValueError(f"{text!r} is not numbers with commas between them") from None
 
 
 def _assignment(text: str) -> tuple[str, str]:
@@ -33,21 +70,44 @@ def _assignment(text: str) -> tuple[str, str]:
     return theirs.strip(), ours.strip()
 
 
-_SCHEME_OPTIONS: dict[str, tuple[str, Any, str, str]] = {  # for each field: the flag, its type, its metavar, its help
-    "tiers": ("--tier", _assignment, "NAME=A|B", "Give a tier to a speaker."),
-    "labels": ("--label", _assignment, "LABEL=CLASS", "Map a label; * is any other."),
-    "words": ("--words", str, "LANGUAGE|FILE", "The tiers hold words: derive the classes."),
-    "channels": ("--channels", _channel_numbers, "A[,B]", "The speakers' channels, counted from 1."),
-    "pair": ("--pair", lambda text: text.split(","), "A,B", "How the names of per-speaker audio files end."),
-    "suffix": ("--suffix", str, ".EXT", "The kind of label file in a folder."),
-    "label_folder": ("--label-folder", PATH, "PATH", "Where the labels are, if not beside the audio."),
+class _Option(NamedTuple):
+    flag: str
+    convert: Any
+    metavar: str
+    help: str
+
+
+_SCHEME_OPTIONS = {  # for each field of a Scheme
+    "tiers": _Option(
+        "--tier", _assignment, "TIER=SPEAKER", "Read this tier as that speaker's. Repeat it for each tier."
+    ),
+    "labels": _Option(
+        "--label", _assignment, "LABEL=CLASS", "Read this label as that class, such as filler. * stands for all others."
+    ),
+    "words": _Option(
+        "--words",
+        str,
+        "LANGUAGE|FILE",
+        "The tiers hold words. Find the tokens by this language's word list, or your own.",
+    ),
+    "channels": _Option("--channels", _numbers, "1,2,...", "Each speaker's channel, counted from 1. By default, all."),
+    "names": _Option(
+        "--names", comma_separated, "ANNA,BO,...", "The speakers' names, in the order of their channels or files."
+    ),
+    "pair": _Option(
+        "--pair", comma_separated, "_A,_B,...", "In a folder with a file for each speaker, how those files' names end."
+    ),
+    "suffix": _Option("--suffix", str, ".EXT", "In a folder, the kind of label file to read or write."),
+    "label_folder": _Option(
+        "--label-folder", PATH, "PATH", "The folder of the labels, if they are not beside the audio."
+    ),
 }
 LABEL_FIELDS = ("tiers", "labels", "words")
-AUDIO_FIELDS = ("channels", "pair", "suffix")
+AUDIO_FIELDS = ("channels", "names", "pair", "suffix")
 
 
-def scheme(*fields: str) -> Callable[[Command], Command]:
-    """Adds the options for these fields of a `Scheme`, or for all, and passes the command one `scheme`."""
+def scheme(*fields: str) -> Decorator:
+    """Add the options for these fields of a `Scheme`, or for all, and pass the command one `scheme`."""
     fields = fields or tuple(_SCHEME_OPTIONS)
 
     def decorate(command: Command) -> Command:
@@ -55,18 +115,21 @@ def scheme(*fields: str) -> Callable[[Command], Command]:
         def with_scheme(scheme: str | None, **options: Any) -> None:
             stored = Scheme.load(scheme) if scheme else Scheme()
             given = {name: value for name in fields if (value := options.pop(f"scheme_{name}"))}
-            given |= {
-                name: {**getattr(stored, name), **dict(given[name])} for name in given.keys() & {"tiers", "labels"}
-            }
+            for name in given.keys() & {"tiers", "labels"}:  # these add to the file's, and the others replace them
+                given[name] = {**getattr(stored, name), **dict(given[name])}
             command(scheme=replace(stored, **given), **options)
 
-        decorated: Command = click.option("--scheme", metavar="FILE", help="The options above, from TOML.")(with_scheme)
-        for name in reversed(fields):
-            flag, kind, metavar, text = _SCHEME_OPTIONS[name]
-            add = click.option(
-                flag, f"scheme_{name}", type=kind, multiple=kind is _assignment, metavar=metavar, help=text
-            )
-            decorated = add(decorated)
-        return decorated
+        from_file = click.option(
+            "--scheme", metavar="FILE", help="Read the options that describe your files from TOML."
+        )
+        return stacked(*map(_scheme_option, fields), from_file)(with_scheme)
 
     return decorate
+
+
+def _scheme_option(field: str) -> Decorator:
+    option = _SCHEME_OPTIONS[field]
+    repeats = option.convert is _assignment
+    return click.option(
+        option.flag, f"scheme_{field}", type=option.convert, multiple=repeats, metavar=option.metavar, help=option.help
+    )

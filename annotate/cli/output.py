@@ -1,22 +1,29 @@
-"""Tables on the terminal."""
+"""Tables and messages on the terminal."""
 
+import logging
+import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import click
 
 
-def _cell(value: Any) -> str:
-    if isinstance(value, str):
-        return value if value.isprintable() else repr(value)  # a label must not steer the terminal
-    return "" if value is None else f"{value:.3f}" if isinstance(value, float) else str(value)
+class ToStderr(logging.Handler):
+    """Shows log messages as plain lines, above any progress bar."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if "tqdm" in sys.modules and sys.stderr.isatty():
+            sys.modules["tqdm"].tqdm.write(record.getMessage(), sys.stderr)
+        else:
+            click.echo(record.getMessage(), err=True)
 
 
 def print_table(rows: Sequence[Mapping[str, Any]]) -> None:
-    columns = []
-    for name, first in rows[0].items() if rows else ():
-        cells = [name, *(_cell(row.get(name)) for row in rows)]
-        width = max(map(len, cells))
-        columns.append([cell.ljust(width) if isinstance(first, str) else cell.rjust(width) for cell in cells])
-    for line in zip(*columns, strict=True):
-        click.echo("  ".join(line).rstrip())
+    from tabulate import tabulate
+
+    if not rows:
+        return
+    # A label must neither steer the terminal, nor be taken for a number.
+    cells = [{n: repr(v) if isinstance(v, str) and not v.isprintable() else v for n, v in row.items()} for row in rows]
+    texts = [place for place, value in enumerate(rows[0].values()) if isinstance(value, str)]
+    click.echo(tabulate(cells, headers="keys", tablefmt="plain", floatfmt=".3f", disable_numparse=texts))

@@ -11,28 +11,40 @@ from annotate.labels.scheme import Scheme
 from annotate.support.errors import InputError
 
 
-@click.command()
+@click.command(
+    short_help="Check tokens by ear, on a page in your browser.",
+    epilog=options.examples("chmm review corpus/talk0.wav corpus/talk0.TextGrid", "chmm review corpus/ proposals/"),
+)
 @click.argument("audio", type=options.PATH)
 @click.argument("labels", type=options.PATH)
 @options.partner
-@click.option("--port", type=click.IntRange(0, 65535), default=0, help="By default, any free one.")
-@click.option("--browser/--no-browser", default=True, help="Open the page.  [default: open it]")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=0, help="The port to listen on. By default, any free one."
+)
+@click.option("--browser/--no-browser", default=True, help="Whether to open the page, or only to print its address.")
 @options.scheme("tiers", "labels", *options.AUDIO_FIELDS)
-def review(audio: Path, labels: Path, partner: Path | None, port: int, browser: bool, scheme: Scheme) -> None:
-    """Check the tokens in LABELS against AUDIO on a local page: two files, or two folders."""
+def review(audio: Path, labels: Path, partner: tuple[Path, ...], port: int, browser: bool, scheme: Scheme) -> None:
+    """Listen to each token in LABELS, and accept, reject or correct it with one key.
+
+    AUDIO and LABELS are two files, or two folders. Every decision is saved in the label file at once, and the page is
+    served only to this computer.
+    """
     import contextlib
     import threading
     import webbrowser
 
-    from annotate.corpus.finding import Entry, Source, labelled_recordings
+    from annotate.audio.source import Source
+    from annotate.corpus.pairing import Entry, labelled_recordings
     from annotate.review.server import open_server
 
-    if audio.is_dir() != labels.is_dir() or (audio.is_dir() and partner) or scheme.words:
-        raise InputError("give an audio file and its label file, or two folders; review takes classes, not words")
+    if scheme.words:
+        raise InputError("review takes classes and not words; `chmm convert` with --words derives them")
+    if audio.is_dir() != labels.is_dir() or (audio.is_dir() and partner):
+        raise InputError("give an audio file and its label file, or two folders and no --partner")
     if audio.is_dir():
         entries = labelled_recordings(audio, replace(scheme, label_folder=labels))
     else:
-        entries = [Entry(Source(audio.stem, audio, partner, scheme.channels), labels)]
+        entries = [Entry(Source.given(audio, partner=partner, channels=scheme.channels, names=scheme.names), labels)]
     click.echo("Reading the recording", err=True)
     server, address = open_server(entries, scheme, port)
     click.echo(address)
@@ -43,20 +55,31 @@ def review(audio: Path, labels: Path, partner: Path | None, port: int, browser: 
         server.serve_forever()
 
 
-@click.command()
+@click.command(
+    short_help="Write a page of rates, durations and timing.",
+    epilog=options.examples("chmm report corpus/ --out report.html --audio corpus/"),
+)
 @click.argument("source", metavar="LABELS", type=options.PATH)
-@click.option("--out", type=options.PATH, required=True, help="The .html file. The CSV files go beside it.")
+@click.option("--out", type=options.PATH, required=True, help="The .html file to write. The CSV files go beside it.")
 @options.speakers
-@click.option("--second-coder", type=options.PATH, help="Another coder's labels: adds the agreement.")
-@click.option("--reference", type=options.PATH, help="The true labels: adds scores, confusions and a curve.")
-@click.option("--audio", type=options.PATH, help="The recordings: adds each token's F0 and intensity.")
+@click.option("--second-coder", type=options.PATH, help="Another coder's labels. This adds the agreement between you.")
+@click.option("--reference", type=options.PATH, help="The true labels. This adds scores, confusions and a curve.")
+@options.all_checked
+@click.option(
+    "--audio", type=options.PATH, help="The recording, or their folder. This adds each token's F0 and intensity."
+)
 @options.overwrite
 @options.scheme(*options.LABEL_FIELDS, *options.AUDIO_FIELDS)
 def report(source: Path, out: Path, overwrite: bool, **inputs: Any) -> None:
-    """Write rates, durations, timing and timelines for LABELS: a file or a folder."""
+    """Write a page about the tokens in LABELS, which is a label file or a folder of them.
+
+    It has each person's rates, the tokens' durations and timing, and a timeline of each recording. The same figures
+    are written as CSV files.
+    """
     from annotate.report import build, require_report_path
 
-    require_report_path(out, overwrite=overwrite)
+    files = [source, *(inputs[name] for name in ("speakers", "second_coder", "reference"))]
+    require_report_path(out, overwrite=overwrite, inputs=files)
     made = build(source, **inputs)
     made.save(out, overwrite=overwrite)
     click.echo(f"{out}: {len(made.annotations)} recordings, {len(made.tables['tokens'])} tokens")

@@ -1,6 +1,6 @@
-"""chmm turns train | evaluate | select | predict"""
+"""chmm turns predict | train | evaluate | select"""
 
-from collections.abc import Callable, Sequence
+import math
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,204 +9,215 @@ import click
 
 from annotate.cli import options
 from annotate.cli.output import print_table
-from annotate.labels.scheme import Scheme
-from annotate.support.errors import InputError, import_extra
+from annotate.support.errors import InputError
 
 if TYPE_CHECKING:
-    from chmm.turns import Settings
-    from chmm.turns.experiments import Experiment
-
-_FEATURES_HELP = "From activity, history, words, pos, tokens, noises, role, acoustic, egemaps and phonetic."
+    from annotate.turns.comparing import Study
 
 
-@click.group()
+@click.group(
+    short_help="Predict who speaks next, and train models that do.",
+    epilog=options.examples("chmm turns predict session.wav --out turns.csv"),
+)
 def turns() -> None:
-    """Predict who speaks next."""
+    """Predict when each of two speakers will talk next, and whether a pause ends a turn."""
 
 
 def _names(text: str) -> list[str]:
     return list(dict.fromkeys(name.strip() for name in text.split(",")))
 
 
-def _training_options(command: Callable[..., None]) -> Callable[..., None]:
-    decorators = (
-        click.argument("corpus", type=options.PATH),
-        click.option("--improved", is_flag=True, help="Train the improved network instead of the paper's."),
-        click.option("--hidden", type=click.IntRange(1, 1024), help="LSTM units.  [default: 60]"),
-        click.option("--epochs", type=click.IntRange(1), help="The most epochs.  [default: 100]"),
-        click.option("--loss", type=click.Choice(["bce", "mae"]), help="[default: bce]"),
-        click.option("--search", is_flag=True, help="Choose the size and the rates by the paper's grid search."),
-        click.option("--strict/--published", default=True, help="The protocol to train under.  [default: strict]"),
-        click.option("--phones", type=options.PATH, help="A phone-aligned corpus, for the phonetic features."),
-    )
-    for decorator in reversed(decorators):
-        command = decorator(command)
-    return options.scheme()(command)
+_training_options = options.stacked(
+    click.argument("corpus", type=options.PATH),
+    click.option("--improved", is_flag=True, help="Train the improved network instead of the paper's."),
+    click.option(
+        "--hidden", type=click.IntRange(1, 1024), help="The number of LSTM units. The paper's network has 60."
+    ),
+    click.option("--epochs", type=click.IntRange(1), help="The most epochs to train for. The paper's network has 100."),
+    click.option("--loss", type=click.Choice(["bce", "mae"]), help="Cross-entropy, the default, or absolute error."),
+    click.option("--search", is_flag=True, help="Choose the size and the rates by the paper's grid search."),
+    click.option(
+        "--strict/--published",
+        default=True,
+        help="Keep every feature from looking ahead, or follow the paper's protocol.",
+    ),
+    click.option("--phones", type=options.PATH, help="A corpus with phone tiers, to train the phonetic features on."),
+    options.scheme(),
+)
 
 
-def _settings(improved: bool, **choices: Any) -> "Settings":
+def _study(improved: bool, hidden: int | None, epochs: int | None, loss: str | None, **inputs: Any) -> "Study":
+    from annotate.turns.comparing import Study
     from chmm.turns import IMPROVED, PAPER
 
-    return replace(IMPROVED if improved else PAPER, **{name: value for name, value in choices.items() if value})
+    changes: dict[str, Any] = {"hidden": hidden, "epochs": epochs, "loss": loss}
+    settings = replace(IMPROVED if improved else PAPER, **{name: value for name, value in changes.items() if value})
+    return Study(settings=settings, **inputs)
 
 
-def _experiments(
-    corpus: Path, scheme: Scheme, features: Sequence[str], phones: Path | None, strict: bool
-) -> Callable[[bool], "Experiment"]:
-    """Gives the experiment for tuning, or the final one."""
-    import_extra("torch", "train")
-    from annotate.turns.conversations import TurnCorpus
-    from annotate.turns.model import bottleneck_for
-    from chmm.turns.experiments import Experiment
-
-    dialogues = TurnCorpus(corpus, scheme)
-    conversations = dialogues.conversations(features, bottleneck_for(features, corpus, phones))
-    return lambda tuning: Experiment(*dialogues.split(conversations, tuning=tuning), strict)
-
-
-@turns.command()
-@_training_options
-@click.option(
-    "--features", type=_names, default="activity,history", show_default=True, metavar="A,B", help=_FEATURES_HELP
+@turns.command(
+    short_help="Predict the turns of one dialogue.",
+    epilog=options.examples("chmm turns predict session.wav --out turns.csv --out turns.TextGrid"),
 )
-@click.option("--seed", type=click.IntRange(0, 2**31), default=0)
-@click.option("--out", type=options.PATH, required=True, help="The model file to write.")
-@options.overwrite
-def train(corpus: Path, features: list[str], out: Path, overwrite: bool, **choices: Any) -> None:
-    """Train on CORPUS: a Map Task release, or a folder of label files with or without audio."""
-    from annotate.support.files import require_writable
-    from annotate.turns import TurnModel
-
-    require_writable(out, overwrite=overwrite)
-    passed = {name: choices.pop(name) for name in ("scheme", "phones", "search", "strict", "seed")}
-    model = TurnModel.train(corpus, features, _settings(**choices), **passed)
-    model.save(out, overwrite=overwrite)
-    data = model.training["data"]
-    click.echo(f"{out}: trained on {data['dialogues']} dialogues, {data['minutes']:g} minutes")
-
-
-@turns.command()
-@_training_options
-@click.option("--model", help="The model to score.  [default: default]")
-@click.option(
-    "--features", type=_names, multiple=True, metavar="A,B", help="Instead, train on these. Repeat to compare."
-)
-@click.option("--runs", type=click.IntRange(1), default=10, show_default=True, help="For each set of features.")
-@options.table_out
-@options.overwrite
-def evaluate(
-    corpus: Path,
-    scheme: Scheme,
-    model: str | None,
-    features: tuple[list[str], ...],
-    runs: int,
-    search: bool,
-    strict: bool,
-    phones: Path | None,
-    out: Path | None,
-    overwrite: bool,
-    **choices: Any,
-) -> None:
-    """Score a model on CORPUS, or compare sets of features over repeated runs, by t-tests against the first."""
-    from annotate.support.tables import require_table_path, write_table
-    from annotate.turns import TurnModel
-
-    if out:
-        require_table_path(out, overwrite=overwrite)
-    if model if features else search or any(choices.values()):
-        raise InputError("give either --model to score, or --features and the options to train with")
-    if not features:
-        rows = [
-            {"row": name, **scores}
-            for name, scores in TurnModel.load(model or "default").evaluate(corpus, scheme).items()
-        ]
-    else:
-        experiment = _experiments(corpus, scheme, [name for names in features for name in names], phones, strict)
-        from chmm.turns.experiments import mean, p_values
-
-        rows, results = [], []
-        for names in features:
-            settings = experiment(True).search(names, _settings(**choices)) if search else _settings(**choices)
-            results.append(experiment(False).repeat(names, settings, runs))
-            rows.append({"row": ",".join(names), **mean(results[-1])})
-            rows += (
-                [{"row": "p against the first", **p_values(results[0], results[-1])}]
-                if results[1:] and runs > 1
-                else []
-            )
-    rows = [{name: None if value != value else value for name, value in row.items()} for row in rows]  # no events: NaN
-    if out:
-        write_table(out, rows, overwrite=overwrite)
-    print_table(rows)
-
-
-@turns.command()
-@_training_options
-@click.option("--features", type=_names, default="acoustic", show_default=True, metavar="A,B", help="The candidates.")
-@click.option("--given", type=_names, metavar="A,B", help="Features that every network has.")
-@click.option("--steps", type=click.IntRange(1), default=10, show_default=True)
-@click.option("--runs", type=click.IntRange(1), default=1, show_default=True, help="For each candidate.")
-@click.option("--plot", type=options.PATH, help="Draw the losses in this .png, .svg or .pdf file.")
-@options.table_out
-@options.overwrite
-def select(
-    corpus: Path,
-    scheme: Scheme,
-    features: list[str],
-    given: list[str] | None,
-    steps: int,
-    runs: int,
-    search: bool,
-    strict: bool,
-    phones: Path | None,
-    plot: Path | None,
-    out: Path | None,
-    overwrite: bool,
-    **choices: Any,
-) -> None:
-    """Sequential forward selection, on dialogues held out of CORPUS's training part."""
-    from annotate import plots
-    from annotate.support.tables import require_table_path, write_table
-    from annotate.turns.groups import columns_of
-
-    for path, require in ((out, require_table_path), (plot, plots.require_picture_path)):
-        if path:
-            require(path, overwrite=overwrite)
-    candidates, given = [name for name in columns_of(features) if name not in (given or ())], given or []
-    experiment = _experiments(corpus, scheme, candidates + given, phones, strict)(True)
-    from chmm.turns.experiments import Grid
-
-    chosen = experiment.select(
-        candidates, _settings(**choices), given=given, steps=steps, runs=runs, grid=Grid() if search else None
-    )
-    rows = [{"step": n, "feature": name, "loss": losses[name]} for n, (name, losses) in enumerate(chosen, 1)]
-    if out:
-        write_table(out, rows, overwrite=overwrite)
-    if plot:
-        plots.selection(chosen).save(plot, overwrite=overwrite)
-    print_table(rows)
-
-
-@turns.command()
 @click.argument("dialogue", type=options.PATH)
 @click.option(
-    "--out", type=options.PATH, multiple=True, required=True, help="A .csv, .TextGrid or .eaf. May be repeated."
+    "--out",
+    type=options.PATH,
+    multiple=True,
+    required=True,
+    help="The .csv, .TextGrid or .eaf file to write. Repeat it for several.",
 )
 @options.partner
 @click.option("--labels", type=options.PATH, help="The dialogue's label file, for a model that needs words.")
-@click.option("--model", default="default", show_default=True)
-@click.option("--pause", type=float, default=0.25, show_default=True, help="Seconds of silence before a decision.")
+@click.option("--model", default="default", help="A model file from `chmm turns train`, if not the default.")
+@click.option(
+    "--pause", type=float, default=0.25, help="The seconds of silence before a decision. The default is 0.25."
+)
 @options.overwrite
-@options.scheme(*options.LABEL_FIELDS, "channels")
+@options.scheme(*options.LABEL_FIELDS, "channels", "names")
 def predict(dialogue: Path, out: tuple[Path, ...], model: str, overwrite: bool, **choices: Any) -> None:
-    """Each speaker's coming activity in DIALOGUE, audio or labels, and hold or shift at each pause."""
+    """Predict each speaker's coming activity in DIALOGUE, and hold or shift at each pause.
+
+    DIALOGUE is a recording with a channel for each of two speakers, or their label file. No prediction uses anything
+    later than its own time.
+    """
+    from annotate.support.files import require_not_input
     from annotate.turns import TurnModel
     from annotate.turns.forecast import require_forecast_path
 
     for path in out:
+        require_not_input(path, [dialogue, choices["labels"], *choices["partner"]])
         require_forecast_path(path, overwrite=overwrite)
     forecast = TurnModel.load(model).predict(dialogue, **choices)
     holds = sum(pause.decision == "hold" for pause in forecast.pauses)
     for path in out:
         forecast.save(path, overwrite=overwrite)
         click.echo(f"{path}: {len(forecast)} frames, {holds} hold, {len(forecast.pauses) - holds} shift")
+
+
+@turns.command(
+    short_help="Train a turn-taking model on your dialogues.",
+    epilog=options.examples("chmm turns train corpus/ --out turns.chmm --epochs 5"),
+)
+@_training_options
+@click.option(
+    "--features",
+    type=_names,
+    default="activity,history",
+    metavar="NAME,...",
+    help="The feature groups to take, such as words or acoustic. The default is activity,history.",
+)
+@click.option("--seed", type=click.IntRange(0, 2**31), default=0, help="The seed of the random numbers.")
+@click.option("--out", type=options.PATH, required=True, help="The model file to write.")
+@options.overwrite
+def train(features: list[str], seed: int, out: Path, overwrite: bool, **choices: Any) -> None:
+    """Train a model on CORPUS, which is a folder of label files with or without audio, or a Map Task release.
+
+    This needs torch, which `pip install 'chmm[train]'` installs.
+    """
+    from annotate.support.model_file import require_model_path
+    from annotate.turns import TurnModel
+
+    require_model_path(out, overwrite=overwrite)
+    model = TurnModel.train(features=features, seed=seed, **vars(_study(**choices)))
+    model.save(out, overwrite=overwrite)
+    data = model.training["data"]
+    click.echo(f"{out}: trained on {data['dialogues']} dialogues, {data['minutes']:g} minutes")
+
+
+@turns.command(
+    short_help="Score a model, or compare sets of features.",
+    epilog=options.examples(
+        "chmm turns evaluate corpus/",
+        "chmm turns evaluate corpus/ --features activity --features tokens --epochs 2",
+    ),
+)
+@_training_options
+@click.option("--model", help="The model file to score, if not the default.")
+@click.option(
+    "--features",
+    type=_names,
+    multiple=True,
+    metavar="NAME,...",
+    help="Train on these features and score that, instead of a model. Repeat it to compare several sets.",
+)
+@click.option("--runs", type=click.IntRange(1), default=10, help="The trainings for each set. The default is 10.")
+@options.table_out
+@options.overwrite
+def evaluate(
+    model: str | None, features: tuple[list[str], ...], runs: int, out: Path | None, overwrite: bool, **choices: Any
+) -> None:
+    """Score a model on CORPUS, by the paper's four tasks.
+
+    With --features, train on each set several times instead, and test each against the first.
+    """
+    from annotate.support.tables import require_table_path, write_table
+    from annotate.turns import TurnModel
+
+    if out:
+        require_table_path(out, overwrite=overwrite)
+    asks_for_training = features or any(choices[name] for name in ("improved", "hidden", "epochs", "loss", "search"))
+    if asks_for_training and (model or not features):
+        raise InputError("give either --model to score, or --features and the options to train with")
+    if features:
+        rows = _study(**choices).compare(features, runs)
+    else:
+        scores = TurnModel.load(model or "default").evaluate(choices["corpus"], choices["scheme"])
+        rows = [{"row": name, **own} for name, own in scores.items()]
+    rows = [{name: None if _is_nan(value) else value for name, value in row.items()} for row in rows]
+    if out:
+        write_table(out, rows, overwrite=overwrite)
+    print_table(rows)
+
+
+def _is_nan(value: object) -> bool:
+    """A task without any events scores NaN."""
+    return isinstance(value, float) and math.isnan(value)
+
+
+@turns.command(
+    short_help="Find which features help most.",
+    epilog=options.examples("chmm turns select corpus/ --given activity --steps 1 --epochs 2"),
+)
+@_training_options
+@click.option(
+    "--features",
+    type=_names,
+    default="acoustic",
+    metavar="NAME,...",
+    help="The candidates. By default they are the columns of acoustic.",
+)
+@click.option("--given", type=_names, metavar="NAME,...", help="The features that every network has from the start.")
+@click.option("--steps", type=click.IntRange(1), default=10, help="How many features to choose. The default is 10.")
+@click.option("--runs", type=click.IntRange(1), default=1, help="The trainings for each candidate. The default is 1.")
+@click.option("--plot", type=options.PATH, help="Draw the losses in this .png, .svg or .pdf file.")
+@options.table_out
+@options.overwrite
+def select(
+    features: list[str],
+    given: list[str] | None,
+    steps: int,
+    runs: int,
+    plot: Path | None,
+    out: Path | None,
+    overwrite: bool,
+    **choices: Any,
+) -> None:
+    """Choose features one at a time, each time the one that lowers the loss most.
+
+    The loss is measured on dialogues that are held out of the training part of CORPUS.
+    """
+    from annotate import plots
+    from annotate.support.tables import require_table_path, write_table
+
+    if out:
+        require_table_path(out, overwrite=overwrite)
+    if plot:
+        plots.require_picture_path(plot, overwrite=overwrite)
+    chosen = _study(**choices).select(features, given or [], steps, runs)
+    rows = [{"step": n, "feature": name, "loss": losses[name]} for n, (name, losses) in enumerate(chosen, 1)]
+    if out:
+        write_table(out, rows, overwrite=overwrite)
+    if plot:
+        plots.selection(chosen).save(plot, overwrite=overwrite)
+    print_table(rows)

@@ -1,54 +1,91 @@
-"""Reads a label file, or a folder of them, and pairs two such by name."""
+"""Reads a label file or a folder of them, one file at a time, and pairs two such sets by name."""
 
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import TypeVar
 
-from annotate.corpus.finding import key, label_files, tell_unused
+from annotate.corpus.finding import describe_rivals, find_label_files, key
+from annotate.corpus.pairing import tell_unused
 from annotate.formats.document import NotLabelsError
+from annotate.labels.labelling import Labelling
 from annotate.labels.scheme import Scheme
-from annotate.labels.spans import Annotation
+from annotate.storage.annotation import Annotation
 from annotate.support.errors import InputError
+from annotate.support.progress import with_progress
+
+Read = TypeVar("Read")
 
 logger = logging.getLogger(__name__)
 
 
-def tell_unknown(annotations: Iterable[Annotation], scheme: Scheme) -> None:
-    labels = {span.label for annotation in annotations for spans in annotation.tiers.values() for span in spans}
-    if notice := scheme.unknown_notice(list(labels)):
+def labels_in(labellings: Iterable[Labelling]) -> set[str]:
+    return {span.label for labelling in labellings for spans in labelling.tiers.values() for span in spans}
+
+
+def tell_unknown(labels: Iterable[str], scheme: Scheme) -> None:
+    if notice := scheme.unknown_notice(labels):
         logger.warning("%s", notice)
 
 
-def load_labels(path: Path, scheme: Scheme) -> dict[str, Annotation]:
-    """By name. In a folder, text files that hold something else are passed over."""
+def label_files(path: Path, scheme: Scheme) -> dict[str, Path]:
+    """By name: the one file, or those of a folder."""
     if not path.is_dir():
-        annotations = {key(path.stem): Annotation.load(path, scheme)}
-    else:
-        annotations, unused = {}, []
-        for name, file in label_files(path, scheme).items():
-            try:
-                annotations[name] = Annotation.load(file, scheme)
-            except NotLabelsError as error:
-                unused.append(f"not used: {error}")
-        tell_unused(unused)
-        if not annotations:
-            raise InputError(f"{path}: holds no label files")
-    tell_unknown(annotations.values(), scheme)
-    return annotations
+        return {key(path.stem): path}
+    groups, unused = find_label_files(path, scheme)
+    if rivals := [paths for paths in groups.values() if len(paths) > 1]:
+        raise InputError(describe_rivals(rivals[0]))
+    tell_unused(unused)
+    return {name: paths[0] for name, paths in groups.items()}
 
 
-def load_counterparts(
-    first: Mapping[str, Annotation], first_path: Path, path: Path, scheme: Scheme, *, partly: bool = False
-) -> dict[str, Annotation]:
-    """The labels at `path` for each of `first`, or `partly` for some. Two single files pair whatever their names."""
+def read_each(path: Path, scheme: Scheme, read: Callable[[str, Path], Read]) -> Iterator[tuple[str, Read]]:
+    """Call `read` with each label file's name and path. In a folder, files that hold something else are passed over."""
+    files, unused = label_files(path, scheme), []
+    for name, file in with_progress(files.items(), "Reading the labels", len(files)):
+        try:
+            yield name, read(name, file)
+        except NotLabelsError as error:
+            if not path.is_dir():
+                raise
+            unused.append(f"not used: {error}")
+    tell_unused(unused)
+    if len(unused) == len(files):
+        raise InputError(f"{path}: holds no label files")
+
+
+def each_annotation(path: Path, scheme: Scheme) -> Iterator[tuple[str, Annotation]]:
+    labels: set[str] = set()
+    for name, annotation in read_each(path, scheme, lambda _, file: Annotation.load(file, scheme)):
+        labels |= labels_in([annotation])
+        yield name, annotation
+    tell_unknown(labels, scheme)
+
+
+def with_counterparts(
+    first: Iterable[tuple[str, Annotation]], first_path: Path, path: Path, scheme: Scheme, *, partly: bool = False
+) -> Iterator[tuple[str, Annotation, Annotation]]:
+    """Add to each of `first` the labels of the same name at `path`. Two single files pair whatever their names.
+
+    A name that has none is an error, unless `partly` allows for some.
+    """
     if first_path.is_dir() != path.is_dir():
         raise InputError(f"{first_path} and {path}: give two label files or two folders that exist")
-    second = load_labels(path, scheme)
-    if not path.is_dir():
-        return dict(zip(first, second.values(), strict=True))
-    if missing := [name for name in first if name not in second]:
+    files = label_files(path, scheme)
+    if not files:
+        raise InputError(f"{path}: holds no label files")
+    missing, paired, labels = [], 0, set[str]()
+    for name, annotation in first:
+        file = files.get(name) if path.is_dir() else path
+        if file is None:
+            missing.append(name)
+            continue
+        counterpart = Annotation.load(file, scheme)
+        paired, labels = paired + 1, labels | labels_in([counterpart])
+        yield name, annotation, counterpart
+    tell_unknown(labels, scheme)
+    if missing:
         message = f"{path}: has no labels for {len(missing)} of the files in {first_path}, such as {missing[0]}"
-        if not partly or len(missing) == len(first):
+        if not partly or not paired:
             raise InputError(message)
         logger.warning("%s; the others are compared", message)
-    return {name: second[name] for name in first if name in second}

@@ -1,67 +1,84 @@
-"""The table that says who speaks in each recording: recording,speaker,id and any more columns, or recording,A,B."""
+"""The table that says who speaks in each recording.
+
+It has the columns recording, speaker, id and any others, or the short form recording, A, B, C and so on.
+"""
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from annotate.corpus.finding import AUDIO_SUFFIXES, key
+from annotate.audio.suffixes import AUDIO_SUFFIXES
+from annotate.corpus.finding import key
 from annotate.formats.kinds import LABEL_SUFFIXES
-from annotate.labels.scheme import fold
-from annotate.labels.spans import SPEAKERS
-from annotate.storage.label_file import naming
-from annotate.support.errors import InputError
+from annotate.labels.names import LETTERS, fold, speaker_name
+from annotate.support.errors import InputError, naming
 from annotate.support.files import require_readable
 from annotate.support.tables import Row, read_rows
 
-_LAYOUTS = ({"recording", "speaker", "id"}, {"recording", "a"})
+_LONG_FORM, _SHORT_FORM = {"recording", "speaker", "id"}, {"recording", "a"}
+_TITLE_ROWS = 50  # a header is looked for among so many
 
 
 class Person(NamedTuple):
     id: str
-    details: Mapping[str, str]
+    details: Mapping[str, str]  # the table's other columns
 
 
-People = Mapping[str, Mapping[str, Person]]  # for each recording and speaker
-
-
-def _records(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
-    for rows in read_rows(path):
-        for place, (_, header) in enumerate(rows[:50]):
-            if any(layout <= set(map(fold, header)) for layout in _LAYOUTS):
-                return _named(header, rows[place + 1 :])
-    raise InputError("must begin with the line recording,speaker,id or recording,A,B")
-
-
-def _named(header: list[str], rows: list[Row]) -> Iterator[tuple[int, dict[str, str]]]:
-    names = [fold(name) if any(fold(name) in known for known in (*_LAYOUTS, {"b"})) else name for name in header]
-    for line, cells in rows:
-        if any(cells[len(names) :]):
-            raise InputError(f"line {line}: has {len(cells)} values for {len(names)} columns")
-        yield line, {name: cell for name, cell in zip(names, cells + [""] * len(names), strict=False) if name}
+People = Mapping[str, Mapping[str, Person]]  # for each recording, and each speaker's folded name
 
 
 def read_people(path: Path) -> People:
+    """Ids that differ only in case or spacing are one person, who keeps the first spelling."""
     require_readable(path)
     people: dict[str, dict[str, Person]] = {}
+    spellings: dict[str, str] = {}
     with naming(path):
         for line, record in _records(path):
-            name = key(record.pop("recording").replace("\\", "/"))
-            suffix = PurePosixPath(name).suffix
-            own = people.setdefault(name.removesuffix(suffix * (suffix.lower() in AUDIO_SUFFIXES | LABEL_SUFFIXES)), {})
-            if "id" in record and "speaker" in record:
-                ids = {record.pop("speaker").upper(): record.pop("id")}
-            else:
-                ids = {speaker: person for speaker in SPEAKERS if (person := record.pop(speaker.lower(), ""))}
-            for speaker, person in ids.items():
-                if (
-                    speaker not in SPEAKERS
-                    or not person
-                    or own.setdefault(speaker, Person(person, record)).id != person
-                ):
-                    raise InputError(f"line {line}: each of a recording's speakers, A and B, must have one id")
+            speakers = people.setdefault(_recording_name(record.pop("recording")), {})
+            for speaker, written in _take_ids(record).items():
+                person = Person(spellings.setdefault(fold(written), written), record)
+                if not speaker or not written or speakers.setdefault(fold(speaker), person).id != person.id:
+                    raise InputError(f"line {line}: each of a recording's speakers must have a name and one id")
     return people
 
 
 def speakers_of(people: People, name: str) -> Mapping[str, Person]:
     """A recording in a subfolder may be listed by its bare name."""
     return people.get(key(name)) or people.get(key(name).rpartition("/")[2], {})
+
+
+def _recording_name(cell: str) -> str:
+    name = key(cell.replace("\\", "/"))
+    suffix = PurePosixPath(name).suffix
+    return name.removesuffix(suffix) if suffix.lower() in AUDIO_SUFFIXES | LABEL_SUFFIXES else name
+
+
+def _take_ids(record: dict[str, str]) -> dict[str, str]:
+    """Take each speaker's id out of a row, and leave the details."""
+    if "speaker" in record and "id" in record:
+        return {record.pop("speaker"): record.pop("id")}
+    ids = {}
+    for letter in LETTERS:
+        column = next((name for name in record if speaker_name(name) == letter), None)
+        if column is None:
+            break
+        ids[letter] = record.pop(column)
+    return {letter: person for letter, person in ids.items() if person}
+
+
+def _records(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
+    for rows in read_rows(path):
+        for place, (_, header) in enumerate(rows[:_TITLE_ROWS]):
+            headings = set(map(fold, header))
+            if headings >= _LONG_FORM or headings >= _SHORT_FORM:
+                return _by_heading(header, rows[place + 1 :])
+    raise InputError("must begin with the line recording,speaker,id or recording,A,B")
+
+
+def _by_heading(header: list[str], rows: list[Row]) -> Iterator[tuple[int, dict[str, str]]]:
+    names = [fold(name) if fold(name) in _LONG_FORM else name for name in header]
+    for line, cells in rows:
+        if any(cells[len(names) :]):
+            raise InputError(f"line {line}: has {len(cells)} values for {len(names)} columns")
+        padded = cells + [""] * len(names)
+        yield line, {name: cell for name, cell in zip(names, padded, strict=False) if name}

@@ -3,22 +3,23 @@
 import errno
 import logging
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
-from itertools import chain
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
 from annotate.audio.decoding import open_audio
-from annotate.corpus.finding import Source, find_sources
-from annotate.detection.detector import Detector, require_threshold
+from annotate.audio.source import Source
+from annotate.corpus.finding import find_sources
+from annotate.detection.detector import Detector
+from annotate.detection.resuming import Existing, find_existing
+from annotate.detection.thresholds import require_threshold
 from annotate.formats.kinds import writer
 from annotate.labels.scheme import Scheme
-from annotate.labels.spans import Annotation
-from annotate.storage.label_file import LabelFile
-from annotate.storage.saving import made_by_model
+from annotate.storage.annotation import Annotation
 from annotate.support.errors import InputError, describe
 from annotate.support.files import PathLike
+from annotate.support.progress import map_with_progress, with_progress
 from annotate.support.workers import open_workers
 
 _LONG_SECONDS = 1800  # longer recordings take all the cores in turn, so that memory does not grow with the cores
@@ -28,52 +29,17 @@ _NO_MORE_WRITING = (errno.ENOSPC, errno.EDQUOT, errno.EROFS)
 logger = logging.getLogger(__name__)
 
 
-class Summary(NamedTuple):
-    written: list[Path]
-    skipped: list[Path]  # were there already
-    failures: list[str]
+@dataclass(frozen=True)
+class Summary:
+    """What a folder run did. It unpacks into `written`, `skipped` and `failures`."""
 
+    written: list[Path] = field(default_factory=list)
+    skipped: list[Path] = field(default_factory=list)  # the outputs that were there already
+    failures: list[str] = field(default_factory=list)  # a message for each recording that could not be done
+    different: dict[Path, str] = field(default_factory=dict)  # how some of the skipped differ from this run's
 
-def token_counts(annotation: Annotation) -> str:
-    found = Counter(span.label for speaker in annotation.tiers for span in annotation.tokens(speaker))
-    return ", ".join(f"{count} {label}" for label, count in sorted(found.items())) or "no tokens"
-
-
-def _attempt(detector: Detector, source: Source, threshold: float | None) -> Annotation | str:
-    try:
-        return detector.annotate(source.audio, partner=source.partner, channels=source.channels, threshold=threshold)
-    except (InputError, OSError) as error:
-        return describe(error)
-    except MemoryError:
-        return f"{source.audio}: there is not enough memory for it"
-
-
-def _is_long(source: Source) -> bool:
-    try:
-        if source.audio.stat().st_size < _SURELY_SHORT_BYTES:
-            return False
-        with open_audio(source.audio) as stream:
-            return not 0 < stream.seconds < _LONG_SECONDS
-    except (InputError, OSError):
-        return False  # it is reported in its turn
-
-
-def _results(
-    detector: Detector, sources: Sequence[Source], threshold: float | None, scheduler: str | None
-) -> Iterator[tuple[Source, Annotation | str]]:
-    is_long = [scheduler is None and _is_long(source) for source in sources]
-    short, long = ([s for s, flag in zip(sources, is_long, strict=True) if flag == kind] for kind in (False, True))
-    with open_workers(scheduler) as workers:
-        shared = workers.share(detector)
-        side_by_side = workers.run(_attempt, [(shared, source, threshold) for source in short])
-        yield from zip(short + long, chain(side_by_side, (_attempt(detector, s, threshold) for s in long)), strict=True)
-
-
-def _is_done(path: Path, *, add: bool) -> bool:
-    try:
-        return path.is_file() and (not add or bool(made_by_model(LabelFile(path))))
-    except (InputError, OSError):
-        return False  # saving will report it
+    def __iter__(self) -> Iterator[list[Path] | list[str]]:
+        return iter((self.written, self.skipped, self.failures))
 
 
 def annotate_folder(
@@ -87,30 +53,124 @@ def annotate_folder(
     overwrite: bool = False,
     scheduler: str | None = None,
 ) -> Summary:
-    """Write `out/<relative path>.TextGrid`, or the scheme's suffix, for each recording. A bad file stops nothing."""
+    """Label every recording in a folder and below it. A bad file stops nothing.
+
+    Parameters
+    ----------
+    corpus : str or path
+        The folder of recordings.
+    out : str or path
+        The folder in which to write `<relative path>.TextGrid` for each.
+    detector : Detector, optional
+        By default it is the shipped model.
+    scheme : Scheme, optional
+        The speakers' channels, files and names, and the suffix of the label files.
+    threshold : float, optional
+        The least confidence of a token, from 0.001 to 1.
+    add : bool, optional
+        Whether to add the tiers to label files that exist.
+    overwrite : bool, optional
+        Whether to do recordings again that have an output. Any person's work in one is kept in a backup.
+    scheduler : str, optional
+        The address of a Dask scheduler to run on.
+
+    Returns
+    -------
+    Summary
+        The lists `written`, `skipped` and `failures`, into which it unpacks. Its `different` says which of the
+        skipped outputs came from another model, other options or other audio.
+
+    Examples
+    --------
+    >>> import annotate
+    >>> written, skipped, failures = annotate.annotate_folder("corpus/", "proposals/")
+    >>> len(written), skipped, failures
+    (4, [], [])
+    """
     scheme, out = scheme or Scheme(), Path(out)
     suffix = f".{(scheme.suffix or 'TextGrid').lstrip('.')}"
     writer(out / f"*{suffix}")
     require_threshold(threshold)
     if out.is_file():
         raise InputError(f"{out}: is a file; the labels of a folder go in a folder")
-    sources, failures = find_sources(Path(corpus).absolute(), scheme)
-    if not sources and not failures:
+    sources, problems = find_sources(Path(corpus).absolute(), scheme)
+    if not sources and not problems:
         raise InputError(f"{corpus}: holds no audio files")
-    targets = {source.name: out / (source.name + suffix) for source in sources}
-    skipped = {name: path for name, path in targets.items() if not overwrite and _is_done(path, add=add)}
-    waiting, written = [source for source in sources if source.name not in skipped], []
-    with closing(_results(detector or Detector.load(), waiting, threshold, scheduler)) as results:  # type: ignore[type-var]
-        for number, (source, result) in enumerate(results, 1):
-            try:
-                if isinstance(result, str):
-                    raise InputError(result)
-                (result.add_to if add else result.save)(targets[source.name], overwrite=overwrite)
-                written.append(targets[source.name])
-                logger.info("[%d/%d] %s: %s", number, len(waiting), source.name, token_counts(result))
-            except (InputError, OSError) as error:
-                if getattr(error, "errno", None) in _NO_MORE_WRITING:
-                    raise
-                failures.append(describe(error))
-                logger.info("[%d/%d] %s: failed", number, len(waiting), source.name)
-    return Summary(written, list(skipped.values()), failures)
+    model, summary = detector or Detector.load(), Summary(failures=problems)
+
+    def target(source: Source) -> Path:
+        return out / (source.name + suffix)
+
+    def look(source: Source) -> Existing | None:
+        return None if overwrite else find_existing(target(source), model, source, threshold, add=add)
+
+    found = map_with_progress(look, sources, "Looking for earlier outputs")
+    for path, difference in filter(None, found):
+        summary.skipped.append(path)
+        if difference:
+            summary.different[path] = difference
+            logger.warning("%s: %s; it is left as it is, and --overwrite would make it again", path, difference)
+    waiting = [source for source, existing in zip(sources, found, strict=True) if not existing]
+
+    with closing(_results(model, waiting, threshold, scheduler)) as results:
+        for number, (source, result) in enumerate(with_progress(results, "Annotating", len(waiting)), 1):
+            failure = result if isinstance(result, str) else _save(result, target(source), add=add, overwrite=overwrite)
+            if failure:
+                summary.failures.append(failure)
+            else:
+                summary.written.append(target(source))
+            outcome = "failed" if isinstance(result, str) or failure else token_counts(result)
+            logger.info("[%d/%d] %s: %s", number, len(waiting), source.name, outcome)
+    return summary
+
+
+def token_counts(annotation: Annotation) -> str:
+    """As in "3 feedback, 5 filler"."""
+    found = Counter(span.label for speaker in annotation.tiers for span in annotation.tokens(speaker))
+    return ", ".join(f"{count} {label}" for label, count in sorted(found.items())) or "no tokens"
+
+
+def _save(annotation: Annotation, path: Path, *, add: bool, overwrite: bool) -> str | None:
+    """Returns why it could not be saved, if it could not. What would stop every other file too is raised."""
+    try:
+        (annotation.add_to if add else annotation.save)(path, overwrite=overwrite)
+    except (InputError, OSError) as error:
+        if isinstance(error, OSError) and error.errno in _NO_MORE_WRITING:
+            raise
+        return describe(error)
+    return None
+
+
+def _attempt(detector: Detector, source: Source, threshold: float | None) -> Annotation | str:
+    """The labels, or why there are none."""
+    try:
+        return detector.annotate_source(source, threshold)
+    except (InputError, OSError) as error:
+        return describe(error)
+    except MemoryError:
+        return f"{source.audio}: there is not enough memory for it"
+
+
+def _is_long(source: Source) -> bool:
+    try:
+        if source.files[0].stat().st_size < _SURELY_SHORT_BYTES:
+            return False
+        with open_audio(source.audio) as stream:
+            return not 0 < stream.seconds < _LONG_SECONDS
+    except (InputError, OSError):
+        return False  # it is reported in its turn
+
+
+def _results(
+    detector: Detector, sources: Sequence[Source], threshold: float | None, scheduler: str | None
+) -> Generator[tuple[Source, Annotation | str], None, None]:
+    """The short recordings side by side, and then the long ones."""
+    short: list[Source] = []
+    long: list[Source] = []
+    for source in sources:
+        (long if scheduler is None and _is_long(source) else short).append(source)
+    with open_workers(scheduler) as workers:
+        shared = workers.share(detector)
+        yield from zip(short, workers.run(_attempt, [(shared, source, threshold) for source in short]), strict=True)
+    for source in long:
+        yield source, _attempt(detector, source, threshold)

@@ -1,12 +1,16 @@
-"""From any scorer's log-likelihoods to each frame's label, through one chain or two coupled ones."""
+"""From any scorer's log-likelihoods to each frame's label.
 
-from collections.abc import Sequence
+One speaker has one chain, and two have two coupled ones. In a group, each is coupled with everyone else.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from annotate.detection.group import partner_tables
 from annotate.labels.spans import SILENCE, SPEECH, is_token
 from chmm import Transitions, forward_backward, viterbi
 from chmm.coupled import couple
@@ -16,15 +20,23 @@ from chmm.topology import STATES_PER_LABEL, replace_short
 PRE_FILLER, PRE_FEEDBACK = " pre-filler", " pre-feedback"
 _BLOCK_FRAMES = 200_000  # bounds the memory for every state's posteriors
 _FORGOTTEN_FRAMES = 3000  # what lies further off has no bearing on a frame
+_LARGEST_SCALE = 100
+_LARGEST_BIAS = 1e6
+
+Inference = Callable[[Transitions, Sequence[np.ndarray]], list[np.ndarray]]
+
+
+def _posteriors(chain: Transitions, tables: Sequence[np.ndarray]) -> list[np.ndarray]:
+    return forward_backward(chain, tables).posteriors
 
 
 @dataclass(frozen=True, eq=False)
 class Decoder:
-    """Evidence is one table (frames, states) for each channel, with `STATES_PER_LABEL` states for each label."""
+    """Evidence is one table (frames, states) for each speaker, with `STATES_PER_LABEL` states for each label."""
 
     labels: tuple[str, ...]  # silence, speech, the tokens, then any internal ones
     single: Transitions
-    joint_matrix: np.ndarray | None  # None decodes the channels separately
+    joint_matrix: np.ndarray | None  # None decodes the speakers separately
     shortest_token: int  # frames
     scale: float  # evidence counts this much: neighbouring frames are far from independent
     biases: np.ndarray  # (labels,), added to each frame's scaled evidence: the calibrated log priors
@@ -35,8 +47,8 @@ class Decoder:
             raise ValueError("the labels must begin with silence and speech")
         if self.single.states != len(self.labels) * STATES_PER_LABEL or self.biases.shape != (len(self.labels),):
             raise ValueError("the labels do not fit the states")
-        if not 0 < self.scale <= 100:
-            raise ValueError("the scale of the evidence is out of range")
+        if not 0 < self.scale <= _LARGEST_SCALE or np.abs(self.biases).max() > _LARGEST_BIAS:
+            raise ValueError("the scale or the biases of the evidence are out of range")
 
     @cached_property
     def joint(self) -> Transitions | None:
@@ -44,6 +56,7 @@ class Decoder:
 
     @property
     def tokens(self) -> list[int]:
+        """The positions in `labels` of those that mark tokens."""
         internal = (PRE_FILLER, PRE_FEEDBACK)
         return [number for number, label in enumerate(self.labels) if is_token(label) and label not in internal]
 
@@ -53,19 +66,27 @@ class Decoder:
         log_likelihoods += np.repeat(self.biases, STATES_PER_LABEL).astype(np.float32)
         return log_likelihoods
 
-    def _chains(
-        self, evidence: Sequence[np.ndarray], *, coupled: bool = True
-    ) -> list[tuple[Transitions, Sequence[np.ndarray]]]:
-        if coupled and self.joint and len(evidence) == 2:
-            return [(self.joint, evidence)]
-        return [(self.single, [table]) for table in evidence]
+    def _infer(self, infer: Inference, evidence: Sequence[np.ndarray], *, coupled: bool) -> Iterator[np.ndarray]:
+        """Each speaker's result of `infer`. No joint chain is ever of more than two."""
+        if not coupled or not self.joint or len(evidence) == 1:
+            for table in evidence:
+                yield from infer(self.single, [table])
+        elif len(evidence) == 2:
+            yield from infer(self.joint, evidence)
+        else:
+            for table, everyone_else in zip(evidence, partner_tables(evidence), strict=True):
+                yield infer(self.joint, [table, everyone_else])[0]
 
     def decode(self, evidence: Sequence[np.ndarray], lengths: Sequence[int] | None = None) -> list[np.ndarray]:
-        """For each channel, every frame's position in `labels` on the best path. None is internal."""
-        paths = [path for chain, tables in self._chains(evidence) for path in viterbi(chain, tables, lengths)]
+        """For each speaker, every frame's position in `labels` on the best path. None is an internal label.
+
+        Several recordings may be laid end to end, with their `lengths` in frames.
+        """
+        paths = self._infer(lambda chain, tables: viterbi(chain, tables, lengths), evidence, coupled=True)
         return [self._public(path // STATES_PER_LABEL, table) for path, table in zip(paths, evidence, strict=True)]
 
     def _public(self, track: np.ndarray, evidence: np.ndarray) -> np.ndarray:
+        """Replace the internal labels by those that they stand for, and tokens that are too short by speech."""
         track, speech = track.astype(np.int8), self.labels.index(SPEECH)
         if PRE_FEEDBACK in self.labels:
             track[track == self.labels.index(PRE_FEEDBACK)] = speech
@@ -84,14 +105,13 @@ class Decoder:
         return Transitions(np.full(len(matrix), 1 / len(matrix)), matrix / matrix.sum(axis=1, keepdims=True))
 
     def token_posteriors(self, evidence: Sequence[np.ndarray]) -> list[np.ndarray]:
-        """For each channel, the probability (frames, tokens) of each token label."""
+        """For each speaker, the probability (frames, tokens) of each token label."""
         membership = np.arange(self.single.states)[:, None] // STATES_PER_LABEL == self.tokens
         results = [np.empty((len(table), len(self.tokens)), np.float32) for table in evidence]
         for first in range(0, len(evidence[0]), _BLOCK_FRAMES):
             before = min(first, _FORGOTTEN_FRAMES)
             block = [table[first - before : first + _BLOCK_FRAMES + _FORGOTTEN_FRAMES] for table in evidence]
-            chains = self._chains(block, coupled=self.coupled_posteriors)
-            found = (x for chain, tables in chains for x in forward_backward(chain, tables).posteriors)
+            found = self._infer(_posteriors, block, coupled=self.coupled_posteriors)
             for result, states in zip(results, found, strict=True):
                 result[first : first + _BLOCK_FRAMES] = states[before:][:_BLOCK_FRAMES] @ membership.astype(np.float32)
         return results
@@ -100,9 +120,8 @@ class Decoder:
         arrays = {"start": self.single.start, "transitions": self.single.matrix, "biases": self.biases}
         if self.joint_matrix is not None:
             arrays["joint_transitions"] = self.joint_matrix
-        return {
-            name: getattr(self, name) for name in ("labels", "shortest_token", "scale", "coupled_posteriors")
-        }, arrays
+        header = {name: getattr(self, name) for name in ("labels", "shortest_token", "scale", "coupled_posteriors")}
+        return header, arrays
 
     @classmethod
     def restore(cls, header: dict[str, Any], arrays: dict[str, np.ndarray]) -> "Decoder":

@@ -1,53 +1,91 @@
 """A trained model: a scorer that judges each frame, and the decoder that all scorers share."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from annotate.detection import candidates as proposals
+from annotate.audio.source import AudioLike, Partners, Source
+from annotate.detection import candidates
 from annotate.detection.decoder import Decoder
-from annotate.detection.mixture_scorer import MixtureScorer
-from annotate.detection.network_scorer import NetworkScorer
-from annotate.labels.spans import SPEAKERS, SPEECH, Annotation, Provenance, Span
+from annotate.detection.scorers import SCORERS, Scorer
+from annotate.detection.selection import select
+from annotate.detection.thresholds import require_threshold
+from annotate.labels.history import Provenance
+from annotate.labels.names import LETTERS, checked_names
 from annotate.speakers.recording import Recording
+from annotate.storage.annotation import Annotation
 from annotate.support import model_file
 from annotate.support.errors import InputError
 from annotate.support.files import PathLike
-from chmm.topology import runs
 
 SHIPPED = ("default", "classic")
-LEAST_CONFIDENCE = 0.001  # fainter candidates are not even kept as near misses
-
-# Each gives one table of log-likelihoods (frames, states) for each channel.
-Scorer = MixtureScorer | NetworkScorer
-_SCORERS: dict[str, type[Scorer]] = {MixtureScorer.kind: MixtureScorer, NetworkScorer.kind: NetworkScorer}
-
-
-def require_threshold(threshold: float | None) -> None:
-    if threshold is not None and not LEAST_CONFIDENCE <= threshold <= 1:
-        raise InputError(f"the threshold must be from {LEAST_CONFIDENCE} to 1, not {threshold}")
+_SHIPPED_FOLDER = Path(__file__).parents[1] / "models"
+_LARGEST_SCORE = 1e18  # no model that has been trained is so sure, and the kernels' sums would overflow
 
 
 @dataclass(frozen=True, eq=False)
 class Detector:
+    """A model that finds speech, fillers and feedback. Get one from `Detector.load` or from `annotate.train`.
+
+    Attributes
+    ----------
+    scorer : Scorer
+        Judges each 10 ms frame.
+    decoder : Decoder
+        Turns those judgements into labels that last, with the speakers' chains coupled.
+    confidence_weights : numpy.ndarray, shape (4,)
+        Of the regression that gives each token its confidence.
+    threshold : float or None
+        The least confidence of a token. With None, the tokens are those on the decoder's best path.
+    training : mapping
+        The settings that it was trained with, and how much data it saw.
+    origin : mapping
+        The name and the SHA-256 of the file that it was loaded from.
+
+    Examples
+    --------
+    >>> from annotate import Detector
+    >>> Detector.load("classic").origin["name"]
+    'classic'
+    """
+
     scorer: Scorer
     decoder: Decoder
     confidence_weights: np.ndarray
-    threshold: float | None  # the least confidence of a token; None takes the tokens on the best path
-    training: Mapping[str, Any]  # the settings, and what it was trained on
-    origin: Mapping[str, str] = field(default_factory=dict)  # the file that it was loaded from
+    threshold: float | None
+    training: Mapping[str, Any]
+    origin: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        if self.scorer.states != self.decoder.single.states or self.confidence_weights.shape != (proposals.CUES,):
+        if self.scorer.states != self.decoder.single.states or self.confidence_weights.shape != (candidates.CUES,):
             raise ValueError("the parts of the model do not fit each other")
 
     @classmethod
     def load(cls, model: PathLike = "default") -> "Detector":
-        """A shipped model by name, or a model file."""
-        path = Path(__file__).parents[1] / "models" / f"{model}.chmm" if model in SHIPPED else Path(model)
+        """Load a shipped model or a model file.
+
+        Parameters
+        ----------
+        model : str or path, optional
+            "default", "classic", or the path of a file that `save` wrote.
+
+        Returns
+        -------
+        Detector
+
+        Examples
+        --------
+        >>> from annotate import Detector
+        >>> Detector.load().scorer.kind
+        'neural'
+        """
+        path = _SHIPPED_FOLDER / f"{model}.chmm" if model in SHIPPED else Path(model)
         if not path.is_file():
             raise InputError(f"{model}: no such model; give {', '.join(SHIPPED)} or the path of a model file")
         with model_file.opened(path) as (header, arrays, checksum):
@@ -55,16 +93,109 @@ class Detector:
                 raise InputError(f"{path}: is a turn-taking model, for `chmm turns`")
             return cls._restore(header, arrays, {"name": path.stem, "sha256": checksum})
 
-    @classmethod
-    def _restore(cls, header: dict[str, Any], arrays: dict[str, Any], origin: Mapping[str, str]) -> "Detector":
-        return cls(
-            _SCORERS[header["kind"]].restore(header["scorer"], arrays),
-            Decoder.restore(header["decoder"], arrays),
-            arrays["confidence_weights"].astype(float),
-            None if header["threshold"] is None else float(header["threshold"]),
-            dict(header["training"]),
-            origin,
-        )
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Write the model as one file.
+
+        Parameters
+        ----------
+        path : str or path
+            By custom it ends in .chmm.
+        overwrite : bool, optional
+            Whether to replace a file that exists.
+
+        Examples
+        --------
+        >>> from annotate import Detector
+        >>> Detector.load("classic").save("copy.chmm")
+        >>> Detector.load("copy.chmm").origin["name"]
+        'copy'
+        """
+        model_file.write(Path(path), self._stored(), overwrite=overwrite)
+
+    def annotate(
+        self,
+        audio: AudioLike,
+        *,
+        rate: float | None = None,
+        partner: Partners = None,
+        channels: Sequence[int] = (),
+        names: Sequence[str] = (),
+        threshold: float | None = None,
+    ) -> Annotation:
+        """Label each speaker's speech, fillers and feedback.
+
+        Parameters
+        ----------
+        audio : str, path or array of shape (samples,) or (samples, channels)
+            A file, or samples as floats or integers. Each channel is one speaker's. The longer axis is time, so
+            (channels, samples) works too.
+        rate : int, optional
+            The sample rate in hertz. Arrays need it.
+        partner : str, path or array, or a list of these, optional
+            The other speakers' audio, if each has their own and `audio` is the first speaker's.
+        channels : sequence of int, optional
+            Each speaker's channel, counted from 1. With `partner`, it is one channel of each file.
+        names : sequence of str, optional
+            The speakers' names, in the same order. By default they are A, B, C and so on.
+        threshold : float, optional
+            The least confidence of a token, from 0.001 to 1. A lower one finds more tokens, and more wrong ones.
+
+        Returns
+        -------
+        Annotation
+            A tier for each speaker, with times in seconds. Every span is marked as an unchecked proposal.
+
+        Examples
+        --------
+        >>> import soundfile
+        >>> from annotate import Detector
+        >>> samples, rate = soundfile.read("session.wav")
+        >>> labels = Detector.load().annotate(samples, rate=rate, names=["Anna", "Bo"])
+        >>> token = labels.tokens("Anna")[0]
+        >>> token.label, round(token.start), token.checked
+        ('filler', 1, False)
+        """
+        source = Source.given(audio, rate=rate, partner=partner, channels=channels, names=names)
+        return self.annotate_source(source, threshold)
+
+    def annotate_source(self, source: Source, threshold: float | None) -> Annotation:
+        require_threshold(threshold)
+        recording = Recording.read(source)
+        with ThreadPoolExecutor(1) as meanwhile:
+            run = meanwhile.submit(describe_run, source, threshold)
+            tables = self.scorer.score_recording(recording)
+            annotation = self.label(tables, recording.duration, recording.names, threshold=threshold)
+        return replace(annotation, media=source.files, provenance=replace(annotation.provenance, run=run.result()))
+
+    def label(
+        self,
+        tables: list[np.ndarray],
+        duration: float,
+        names: Sequence[str] = LETTERS,
+        *,
+        threshold: float | None = None,
+    ) -> Annotation:
+        """Decode the scorer's tables (frames, states) into the labels of a recording of `duration` seconds.
+
+        There is a table for each speaker, in the order of `names`. This overwrites `tables`.
+        """
+        if not all(-_LARGEST_SCORE < table.min(initial=0) <= table.max(initial=0) < _LARGEST_SCORE for table in tables):
+            raise InputError(f"the model {self.origin.get('name', '')} is damaged: its scores are out of all range")
+        threshold = self.threshold if threshold is None else threshold
+        speakers = {
+            name: select(decoded, self.decoder, self.confidence_weights, duration, threshold)
+            for name, decoded in zip(names, candidates.decode(self.decoder, tables), strict=False)
+        }
+        provenance = Provenance(self.identity, histories={name: own.history for name, own in speakers.items()})
+        return Annotation({name: own.spans for name, own in speakers.items()}, duration, provenance)
+
+    @cached_property
+    def identity(self) -> dict[str, str]:
+        """What a label file says of the model that made it. One that was never saved is known by its weights."""
+        if self.origin:
+            return {"kind": self.scorer.kind, **self.origin}
+        arrays = (array for array in self._stored().arrays.values() if isinstance(array, np.ndarray))
+        return {"kind": self.scorer.kind, "sha256": hashlib.sha256(b"".join(a.tobytes() for a in arrays)).hexdigest()}
 
     def _stored(self) -> model_file.Contents:
         (scorer, scorer_arrays), (decoder, decoder_arrays) = self.scorer.stored(), self.decoder.stored()
@@ -72,69 +203,29 @@ class Detector:
         arrays = scorer_arrays | decoder_arrays | {"confidence_weights": self.confidence_weights}
         return model_file.Contents(header | {"training": self.training}, arrays)
 
-    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
-        model_file.write(Path(path), self._stored(), overwrite=overwrite)
+    @classmethod
+    def _restore(cls, header: dict[str, Any], arrays: dict[str, Any], origin: Mapping[str, str]) -> "Detector":
+        return cls(
+            SCORERS[header["kind"]].restore(header["scorer"], arrays),
+            Decoder.restore(header["decoder"], arrays),
+            arrays["confidence_weights"].astype(float),
+            None if header["threshold"] is None else float(header["threshold"]),
+            dict(header["training"]),
+            origin,
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         """For a cluster's workers. Neither a running network nor the alignment of a table survives pickling."""
-        return Detector._restore, (*self._stored()[:2], self.origin)
+        contents = self._stored()
+        return Detector._restore, (contents.header, contents.arrays, self.origin)
 
-    def annotate(
-        self,
-        audio: PathLike,
-        *,
-        partner: PathLike | None = None,
-        channels: Sequence[int] = (),
-        threshold: float | None = None,
-    ) -> Annotation:
-        """Label a mono or stereo file, two chosen `channels` (counted from 1), or one file for each speaker.
 
-        A `threshold` on the confidence below the model's own finds more tokens, and more wrong ones.
-        """
-        require_threshold(threshold)
-        recording = Recording.load(audio, partner=partner, channels=channels)
-        try:
-            annotation = self.label(self.scorer.score_recording(recording), recording.duration, threshold=threshold)
-        except ValueError as error:  # the audio has been checked, and no model that we trained rules any sound out
-            raise InputError(f"the model {self.origin.get('name', '')} is damaged ({error})") from error
-        return replace(annotation, media=[Path(file) for file in (audio, partner) if file])
-
-    def label(self, tables: list[np.ndarray], duration: float, *, threshold: float | None = None) -> Annotation:
-        """Decode the scorer's tables, which are used up."""
-        threshold = self.threshold if threshold is None else threshold
-        tiers, tokens, near_misses = {}, {}, {}
-        for speaker, decoded in zip(SPEAKERS, proposals.decode(self.decoder, tables), strict=False):
-            tokens[speaker], near_misses[speaker] = self._select(decoded, duration, threshold)
-            tiers[speaker] = sorted(self._speech(decoded, tokens[speaker], duration) + tokens[speaker])
-        model = {"kind": self.scorer.kind, **self.origin}
-        return Annotation(tiers, duration, Provenance(model, tokens, near_misses, {speaker: [] for speaker in tiers}))
-
-    def _select(
-        self, decoded: proposals.Decoded, duration: float, threshold: float | None
-    ) -> tuple[list[Span], list[Span]]:
-        tokens, near_misses = [], []
-        confidences = proposals.confidences(decoded.candidates, self.confidence_weights).round(4).tolist()
-        for (start, stop, label, on_path, *_), confidence in zip(decoded.candidates, confidences, strict=True):
-            span = proposals.frame_span(start, stop, self.decoder.labels[label], duration, confidence)
-            if span.end <= span.start:
-                continue
-            if on_path if threshold is None else confidence >= threshold:
-                tokens.append(span)
-            elif confidence >= LEAST_CONFIDENCE:
-                near_misses.append(span)
-        return tokens, near_misses
-
-    def _speech(self, decoded: proposals.Decoded, tokens: list[Span], duration: float) -> list[Span]:
-        """What is left around the tokens. A rejected one becomes speech or silence, whichever fits."""
-        track = decoded.track.copy()
-        on_path = np.isin(track, self.decoder.tokens)
-        track[on_path] = self.decoder.speech_or_silence(decoded.evidence[on_path])
-        speaking = track == self.decoder.labels.index(SPEECH)
-        for token in tokens:
-            speaking[token.frames.start : token.frames.stop + (token.end == duration)] = False
-        starts, stops, values = runs(speaking)
-        spans = (
-            proposals.frame_span(a, b, SPEECH, duration)
-            for a, b in zip(starts[values].tolist(), stops[values].tolist(), strict=True)
-        )
-        return [span for span in spans if span.start < span.end]
+def describe_run(source: Source, threshold: float | None) -> dict[str, Any]:
+    """All that decides the labels besides the model: the audio's checksums, and the options that were given."""
+    run = {
+        "audio": source.checksums(),
+        "channels": [int(channel) for channel in source.channels],
+        "names": checked_names(source.names),
+        "threshold": threshold and float(threshold),
+    }
+    return {name: value for name, value in run.items() if value}

@@ -12,7 +12,7 @@ import numpy as np
 
 from annotate.detection.network_inputs import Channel
 from annotate.support.errors import InputError
-from chmm.runtime import parallel_map
+from annotate.support.progress import map_with_progress
 from cqt_f0.mel import WINDOW
 
 FRAMES_PER_STEP = 2
@@ -103,7 +103,7 @@ class Encoder:
         jobs: list[tuple[Channel, slice]] = []
         for channel, windows in zip(channels, windows_by_channel, strict=True):
             jobs += [(channel, window) for window in windows]
-        results = iter(parallel_map(run_window, jobs))
+        results = iter(map_with_progress(run_window, jobs, "Listening"))
 
         joined = []
         for windows in windows_by_channel:

@@ -1,4 +1,4 @@
-"""Features, a linear projection, and one Gaussian mixture for each state."""
+"""Neiberg and Gustafson's scorer: F0 cepstra and MFCCs, a projection, and a Gaussian mixture for each state."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -8,12 +8,13 @@ import numpy as np
 
 import cqt_f0
 from annotate.speakers.recording import Recording
+from annotate.support.progress import map_with_progress
 from chmm import GaussianMixtures
-from chmm.runtime import parallel_map
 from chmm.topology import STATES_PER_LABEL
 
 FEATURES = cqt_f0.MFCC_COLUMNS.stop
 _BLOCK_FRAMES = 30_000
+_LARGEST_WEIGHT = 1e12  # beyond this, projecting would overflow
 
 
 class Features(NamedTuple):
@@ -22,24 +23,23 @@ class Features(NamedTuple):
 
 
 def _by_block(recording: Recording, columns: int, finish: Callable[[Features], np.ndarray]) -> list[np.ndarray]:
-    """For each channel, `finish` applied to its features. Only a block of features for each core exists at once."""
-    results = [np.empty((recording.frames, columns), np.float32) for _ in recording.tracks]
-    speaking = recording.speaking
+    """For each speaker, `finish` applied to their features. Only a block of features for each core exists at once."""
+    results = [np.empty((recording.frames, columns), np.float32) for _ in recording.speakers]
 
     def fill(job: tuple[int, int]) -> None:
-        channel, first = job
-        frames = range(first, min(first + _BLOCK_FRAMES, recording.frames))
-        values = cqt_f0.feature_block(recording.tracks[channel], recording.activities[channel], frames)
-        results[channel][first : frames.stop] = finish(Features(values, speaking[channel][first : frames.stop]))
+        position, first = job
+        speaker, frames = recording.speakers[position], range(first, min(first + _BLOCK_FRAMES, recording.frames))
+        values = cqt_f0.feature_block(speaker.track, speaker.activity, frames)
+        results[position][first : frames.stop] = finish(Features(values, speaker.speaking[first : frames.stop]))
 
     firsts = range(0, recording.frames, _BLOCK_FRAMES)
-    parallel_map(fill, [(channel, first) for first in firsts for channel in range(len(results))])
+    map_with_progress(fill, [(position, first) for first in firsts for position in range(len(results))], "Listening")
     return results
 
 
 def extract(recording: Recording) -> list[Features]:
-    channels = _by_block(recording, FEATURES, lambda features: features.values)
-    return [Features(*channel) for channel in zip(channels, recording.speaking, strict=True)]
+    values = _by_block(recording, FEATURES, lambda features: features.values)
+    return [Features(own, speaker.speaking) for own, speaker in zip(values, recording.speakers, strict=True)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +53,8 @@ class MixtureScorer:
     def __post_init__(self) -> None:
         if self.centre.shape != (FEATURES,) or self.projection.shape != (FEATURES, self.mixtures.means.shape[2]):
             raise ValueError("the projection does not fit the features and the mixtures")
+        if max(np.abs(self.centre).max(), np.abs(self.projection).max(initial=0)) > _LARGEST_WEIGHT:
+            raise ValueError("the projection is out of range")
 
     @property
     def states(self) -> int:
@@ -63,7 +65,8 @@ class MixtureScorer:
         table[:, :STATES_PER_LABEL] += np.float32(self.gate) * ~features.speaking[:, None]
         return table
 
-    extract = staticmethod(extract)
+    def extract(self, recording: Recording) -> list[Features]:
+        return extract(recording)
 
     def score_features(self, channels: Sequence[Features]) -> list[np.ndarray]:
         return [self._score(features) for features in channels]

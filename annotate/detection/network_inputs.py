@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from annotate.speakers.crosstalk import ONLY_LEAK
-from annotate.speakers.recording import Recording
+from annotate.speakers.recording import Recording, Speaker
 from chmm.topology import runs
 from cqt_f0 import Signal
 from cqt_f0.activity import moving_mean
@@ -15,7 +15,9 @@ _LEVEL = 0.01  # the power that every speaker is brought to
 _MEL_FLOOR = 3e-7
 _ABOVE_NOISE = 10 ** (6 / 10)
 _BELOW_SPEECH = 10 ** (-38 / 10)
-_MARGIN_FRAMES = 15
+_SMOOTHING_FRAMES = 3
+_LASTING_FRAMES, _LASTING_SHARE = 7, 0.7  # a sound lasts if it fills this share of so many frames
+_MARGIN_FRAMES = 15  # of the pause on each side of a sound
 _HANN = np.hanning(WINDOW + 1)[:-1].astype(np.float32)
 
 
@@ -41,11 +43,15 @@ class Channel:
 
 
 def listen(recording: Recording) -> list[Channel]:
-    channels = []
-    for signal, activity, leak in zip(recording.tracks, recording.activities, recording.leak_shares, strict=True):
-        threshold = max(activity.noise * _ABOVE_NOISE, activity.level * _BELOW_SPEECH)
-        audible = (moving_mean(activity.power, 3) > threshold) & (leak <= ONLY_LEAK)
-        lasting = moving_mean(audible.astype(np.float32), 7) > 0.7
-        near = moving_mean(lasting.astype(np.float32), 2 * _MARGIN_FRAMES + 1) > 0
-        channels.append(Channel(signal, activity.level, leak, np.flatnonzero(near)))
-    return channels
+    """What the network gets to hear of each speaker."""
+    return [Channel(s.track, s.activity.level, s.leak_share, _frames_to_hear(s)) for s in recording.speakers]
+
+
+def _frames_to_hear(speaker: Speaker) -> np.ndarray:
+    """The frames in and around any sound that is the speaker's own and lasts longer than a click."""
+    activity = speaker.activity
+    threshold = max(activity.noise * _ABOVE_NOISE, activity.level * _BELOW_SPEECH)
+    audible = (moving_mean(activity.power, _SMOOTHING_FRAMES) > threshold) & (speaker.leak_share <= ONLY_LEAK)
+    lasting = moving_mean(audible.astype(np.float32), _LASTING_FRAMES) > _LASTING_SHARE
+    near = moving_mean(lasting.astype(np.float32), 2 * _MARGIN_FRAMES + 1) > 0
+    return np.flatnonzero(near)

@@ -1,14 +1,17 @@
 """A label file's tiers as they were written, before they are given to speakers."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from annotate.labels.about import MAX_LABEL_HOURS
+from annotate.labels.names import fold
 from annotate.labels.spans import Span
 from annotate.support.errors import InputError
 
-MAX_LABEL_HOURS = 100
-_ROUNDING = 0.0105  # an overlap up to this long comes from rounding
+_ROUNDING = 0.0105  # an overlap up to this many seconds comes from rounding
+_CHARACTERS_QUOTED = 40
 
 
 class NotLabelsError(InputError):
@@ -21,51 +24,69 @@ class Tier(NamedTuple):
     number: int = 0  # as Praat counts, if that differs from its place among the interval tiers
 
 
-# Given new spans for the tiers at some positions, and tiers to add: the file with all else as it was.
-Rewrite = Callable[[Mapping[int, Sequence[Span]], Sequence[Tier]], bytes]
+class Edit(NamedTuple):
+    """Changes to some of a document's tiers."""
+
+    changed: Mapping[int, Sequence[Span] | None]  # new spans for the tier at each position; None removes the tier
+    added: Sequence[Tier]
 
 
 class Document(NamedTuple):
     tiers: list[Tier]
-    end: float | None = None
-    by_speaker: bool = False  # its tiers are the values of a speaker column, so none is there for notes
+    end: float | None = None  # of the recording, if the file states it
+    start: float = 0  # the earliest time that the file can hold
     media: Sequence[Path] = ()
-    rewrite: Rewrite | None = None
+    rewrite: Callable[[Edit], bytes] | None = None  # gives the edited file, with all else in it as it was
+    by_speaker: bool = False  # its tiers are the values of a speaker column, so someone silent has none
+    statuses_in_rows: bool = False  # a status is in its span's row, so it does not show whether the row was edited
+    has_other_columns: bool = False  # writing the file anew would lose them
 
 
-def by_speaker(rows: Iterable[tuple[str, Span]]) -> Document:
-    tiers: dict[str, list[Span]] = {}
+def by_speaker(rows: Iterable[tuple[str, Span]]) -> list[Tier]:
+    """A tier for each name. "anna" and "Anna" in one column are one speaker, who keeps the first spelling."""
+    spelled: dict[str, list[Span]] = {}
     for name, span in rows:
-        tiers.setdefault(name.strip(), []).append(span)
-    return Document([Tier(*item) for item in tiers.items()], by_speaker=True)
+        spelled.setdefault(name, []).append(span)
+    tiers: dict[str, Tier] = {}
+    for name, spans in spelled.items():
+        earlier = tiers.get(fold(name), Tier(name.strip(), []))
+        tiers[fold(name)] = Tier(earlier.name, [*earlier.spans, *spans])
+    return list(tiers.values())
+
+
+def labelled(tier: Tier) -> list[Span]:
+    """The spans that have a label and a length, in order and without stray white space. They may overlap."""
+    spans = []
+    for span in sorted(tier.spans, key=lambda span: (span.start, span.end)):
+        if not span.end >= span.start:
+            raise _fault(tier, span, f"ends before it starts, at {span.end:g} s")
+        label = span.label.strip()
+        if not label or span.end <= max(span.start, 0):
+            continue
+        if span.end > MAX_LABEL_HOURS * 3600:
+            raise _fault(tier, span, f"ends after the limit of {MAX_LABEL_HOURS} hours; are the times in seconds?")
+        is_tidy = span.start >= 0 and label == span.label
+        spans.append(span if is_tidy else replace(span, start=max(span.start, 0.0), label=label))
+    return spans
 
 
 def tidy(tier: Tier) -> list[Span]:
-    """The labelled spans in order, without stray white space or overlaps from rounding."""
-
-    def fault(span: Span, cause: str) -> InputError:
-        return InputError(f"in tier {tier.name!r}, {span.label[:40]!r} at {span.start:g} s {cause}")
-
+    """The labelled spans as a proper tier. Overlaps from rounding are mended, and others are errors."""
     spans: list[Span] = []
-    for span in sorted(tier.spans, key=lambda span: span[:2]):
-        start, end, label, confidence = span
-        if not end >= start:
-            raise fault(span, f"ends before it starts, at {end:g} s")
-        if not (label := label.strip()) or end <= max(start, 0):
-            continue
-        if end > MAX_LABEL_HOURS * 3600:
-            raise fault(span, f"ends after the limit of {MAX_LABEL_HOURS} hours; are the times in seconds?")
-        if start < 0 or label != span.label:
-            span = Span(max(start, 0.0), end, label, confidence)
+    for span in labelled(tier):
         if spans and span.start < spans[-1].end:
             if spans[-1].end - span.start > _ROUNDING or span.start == spans[-1].start:
-                raise fault(span, f"overlaps the one before it, which ends at {spans[-1].end:g} s")
-            spans[-1] = spans[-1]._replace(end=span.start)
+                raise _fault(tier, span, f"overlaps the one before it, which ends at {spans[-1].end:g} s")
+            spans[-1] = replace(spans[-1], end=span.start)
         spans.append(span)
     return spans
 
 
+def _fault(tier: Tier, span: Span, cause: str) -> InputError:
+    return InputError(f"in tier {tier.name!r}, {span.label[:_CHARACTERS_QUOTED]!r} at {span.start:g} s {cause}")
+
+
 def decimal(seconds: float) -> str:
-    """Exact, and never with an exponent, which some readers refuse."""
+    """The time exactly, and never with an exponent, which some readers refuse."""
     text = repr(float(seconds)).removesuffix(".0")
     return f"{seconds:.20f}".rstrip("0") if "e" in text else text

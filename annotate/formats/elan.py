@@ -32,7 +32,7 @@ def read(path: Path) -> Document:
     except KeyError as error:
         raise InputError(f"an annotation needs {error}, which is missing or has no time") from error
     media = [found for item in root.iterfind("HEADER/MEDIA_DESCRIPTOR") for found in _media(item, path.parent)[:1]]
-    return Document(tiers, media=media, rewrite=partial(rewrite, data, tiers))
+    return Document(tiers, start=max(origin, 0) / 1000, media=media, rewrite=partial(rewrite, data, tiers))
 
 
 def _span(item: Element, times: Times, origin: int) -> Span:

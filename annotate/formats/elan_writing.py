@@ -3,7 +3,7 @@
 import mimetypes
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
@@ -11,8 +11,10 @@ from urllib.parse import quote
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from annotate.formats.document import Tier
-from annotate.labels.spans import Annotation, Span
+from annotate.formats.document import Edit, Tier
+from annotate.formats.further_tiers import all_tiers
+from annotate.labels.labelling import Labelling
+from annotate.labels.spans import Span
 from annotate.labels.tiers import overlapping
 from annotate.support.errors import InputError
 
@@ -29,27 +31,28 @@ def media_origin(root: Element) -> int:
     return int(media[0].get("TIME_ORIGIN") or 0) if media else 0
 
 
-def render(annotation: Annotation, path: Path) -> bytes:
+def render(labelling: Labelling, path: Path) -> bytes:
     date = datetime.now(UTC).isoformat(timespec="seconds")
     root = Element("ANNOTATION_DOCUMENT", _SCHEMA, AUTHOR="", DATE=date, FORMAT="3.0", VERSION="3.0")
     header = SubElement(root, "HEADER", MEDIA_FILE="", TIME_UNITS="milliseconds")
-    for media in (Path(os.path.abspath(media)) for media in annotation.media):  # noqa: PTH100  # links stay links
+    for media in (Path(os.path.abspath(media)) for media in labelling.media):  # noqa: PTH100  # links stay links
         kind = "audio/x-wav" if media.suffix.lower() == ".wav" else mimetypes.guess_type(media)[0] or "audio/*"
         link = SubElement(header, "MEDIA_DESCRIPTOR", MEDIA_URL=media.as_uri(), MIME_TYPE=kind)
         if media.drive == path.absolute().drive:
             relative = Path(os.path.relpath(media, path.parent)).as_posix()
             link.set("RELATIVE_MEDIA_URL", quote(relative if relative.startswith("../") else f"./{relative}"))
-    return rewrite(ElementTree.tostring(root), [], {}, [Tier(*item) for item in annotation.tiers.items()])
+    return rewrite(ElementTree.tostring(root), [], Edit({}, all_tiers(labelling, with_speech=True)))
 
 
-def rewrite(
-    original: bytes, tiers: Sequence[Tier], changed: Mapping[int, Sequence[Span]], added: Sequence[Tier]
-) -> bytes:
+def rewrite(original: bytes, tiers: Sequence[Tier], edit: Edit) -> bytes:
+    """The edited file. `tiers` are those that were read from the `original`."""
     editor = _Editor(ElementTree.fromstring(original))
     elements = editor.root.findall("TIER")
-    for position, spans in changed.items():
-        editor.fill(elements[position], tiers[position].spans, spans)
-    for tier in added:
+    for position, spans in edit.changed.items():
+        editor.fill(elements[position], tiers[position].spans, spans or [])
+        if spans is None:
+            editor.remove(elements[position])
+    for tier in edit.added:
         editor.fill(editor.new_tier(tier.name), [], tier.spans)
     return editor.finish()
 
@@ -91,18 +94,27 @@ class _Editor:
             self.root.insert(self._place_after("TIER", "LINGUISTIC_TYPE"), kind)
         return tier
 
+    def remove(self, tier: Element) -> None:
+        """A tier that others name as their parent has to stay, though it is empty."""
+        if not self._children(tier):
+            self.root.remove(tier)
+
+    def _children(self, tier: Element) -> list[Element]:
+        return [child for child in self.root.iterfind("TIER") if child.get("PARENT_REF") == tier.get("TIER_ID")]
+
     def fill(self, tier: Element, old: Sequence[Span], new: Sequence[Span]) -> None:
         """An annotation that stays, or only moves, keeps its id, since other tiers may hang on it."""
         loose = {span.place: (span, item) for span, item in zip(old, tier.findall("ANNOTATION"), strict=True)}
-        items = [loose.pop(span.place, (None, None))[1] for span in new]
-        blank = []
+        items = [loose.pop(span.place)[1] if span.place in loose else None for span in new]
+        blank, is_tied = [], self._is_tied(tier)
         for span, item in loose.values():
             near = range(len(new))[overlapping(new, span.start, span.end)]
             if not near and not span.label.strip():
                 blank.append(item)
                 continue
             heirs = [place for place in near if items[place] is None and new[place].label == span.label.strip()]
-            if self._is_tied(tier) or (not heirs and item[0].get("ANNOTATION_ID") in self._referenced):
+            would_orphan = not heirs and item[0].get("ANNOTATION_ID") in self._referenced
+            if is_tied or would_orphan:
                 raise _tied(tier, span)
             if heirs:
                 items[heirs[0]] = self._timed(item, new[heirs[0]])
@@ -112,13 +124,15 @@ class _Editor:
 
     def _is_tied(self, tier: Element) -> bool:
         """Whether its times must agree with those of another tier."""
-        children = (child for child in self.root.iterfind("TIER") if child.get("PARENT_REF") == tier.get("TIER_ID"))
-        return bool(tier.get("PARENT_REF")) or any(c.find("*/ALIGNABLE_ANNOTATION") is not None for c in children)
+        has_timed_child = any(child.find("*/ALIGNABLE_ANNOTATION") is not None for child in self._children(tier))
+        return bool(tier.get("PARENT_REF")) or has_timed_child
 
     def _timed(self, item: Element, span: Span) -> Element:
+        if span.place[0] < self._origin:
+            raise InputError(f"its media starts at {self._origin / 1000:g} s, so it cannot hold a label before that")
         for key, time in zip(("TIME_SLOT_REF1", "TIME_SLOT_REF2"), span.place, strict=True):
             item[0].set(key, name := f"ts{next(self._slot_numbers)}")
-            SubElement(self._slots, "TIME_SLOT", TIME_SLOT_ID=name, TIME_VALUE=str(max(time - self._origin, 0)))
+            SubElement(self._slots, "TIME_SLOT", TIME_SLOT_ID=name, TIME_VALUE=str(time - self._origin))
         return item
 
     def _labelled(self, item: Element | None, span: Span) -> Element:
@@ -140,4 +154,5 @@ class _Editor:
         for last in self.root.iterfind("HEADER/PROPERTY[@NAME='lastUsedAnnotationId']"):
             last.text = str(next(self._annotation_numbers) - 1)  # ELAN numbers its next annotation from this
         ElementTree.indent(self.root, "    ")
-        return ElementTree.tostring(self.root, "UTF-8", xml_declaration=True)
+        # ElementTree leaves a carriage return in a text as it is, and a reader would take it for a line feed.
+        return ElementTree.tostring(self.root, "UTF-8", xml_declaration=True).replace(b"\r", b"&#13;")

@@ -3,39 +3,48 @@
 from collections.abc import Callable
 from pathlib import Path
 from pkgutil import resolve_name
+from typing import NamedTuple
 
 from annotate.formats.document import Document
-from annotate.labels.spans import Annotation
+from annotate.labels.labelling import Labelling
 from annotate.support.errors import InputError
 from annotate.support.files import require_writable
 
+
+class _Kind(NamedTuple):
+    reader: str  # as "module:function", within this package
+    writer: str | None
+
+
 _KINDS = {
-    ".TextGrid": ("textgrid:read", "textgrid:render"),
-    ".eaf": ("elan:read", "elan_writing:render"),
-    ".csv": ("table:read", "rows:render_spreadsheet"),
-    ".tsv": ("table:read", "rows:render_spreadsheet"),
-    ".txt": ("table:read", "rows:render_audacity"),
-    ".json": ("rows:read_json", "rows:render_json"),
-    ".rttm": ("nist:read_rttm", "nist:render_rttm"),
-    ".ctm": ("nist:read_ctm", None),
+    ".TextGrid": _Kind("textgrid:read", "textgrid:render"),
+    ".eaf": _Kind("elan:read", "elan_writing:render"),
+    ".csv": _Kind("table:read", "rows:render_spreadsheet"),
+    ".tsv": _Kind("table:read", "rows:render_spreadsheet"),
+    ".txt": _Kind("table:read", "audacity:render"),
+    ".json": _Kind("json_labels:read", "json_labels:render"),
+    ".rttm": _Kind("nist:read_rttm", "nist:render_rttm"),
+    ".ctm": _Kind("nist:read_ctm", None),
 }
-_BY_SUFFIX = {suffix.lower(): pair for suffix, pair in _KINDS.items()}
+_BY_SUFFIX = {suffix.lower(): kind for suffix, kind in _KINDS.items()}
 LABEL_SUFFIXES = frozenset(_BY_SUFFIX)
 GENERAL_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".json"})  # such a file may hold anything
-WRITTEN_SUFFIXES = tuple(suffix for suffix, (_, writer) in _KINDS.items() if writer)
+WRITTEN_SUFFIXES = tuple(suffix for suffix, kind in _KINDS.items() if kind.writer)
 
 
 def reader(path: Path) -> Callable[[Path], Document]:
-    if path.suffix.lower() not in _BY_SUFFIX:
+    kind = _BY_SUFFIX.get(path.suffix.lower())
+    if not kind:
         raise InputError(f"{path}: a label file's name must end in one of {', '.join(_KINDS)}")
-    return resolve_name(f"annotate.formats.{_BY_SUFFIX[path.suffix.lower()][0]}")
+    return resolve_name(f"{__package__}.{kind.reader}")
 
 
-def writer(path: Path) -> Callable[[Annotation, Path], bytes]:
-    _, name = _BY_SUFFIX.get(path.suffix.lower(), (None, None))
-    if not name:
+def writer(path: Path) -> Callable[[Labelling, Path], bytes]:
+    """A function that gives the file's contents. It takes the path too, since some formats name the recording."""
+    kind = _BY_SUFFIX.get(path.suffix.lower())
+    if not kind or not kind.writer:
         raise InputError(f"{path}: the name of a label file to write must end in one of {', '.join(WRITTEN_SUFFIXES)}")
-    return resolve_name(f"annotate.formats.{name}")
+    return resolve_name(f"{__package__}.{kind.writer}")
 
 
 def require_label_path(path: Path, *, overwrite: bool) -> None:

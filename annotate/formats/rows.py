@@ -1,79 +1,74 @@
-"""Writes a row for each span, as CSV, TSV, JSON or Audacity's labels, and reads the JSON."""
+"""A row for each span, as spreadsheets and JSON hold them. A token's details and status are columns of its row.
 
-import json
-from collections.abc import Iterator
+A model's labels also get rows without a label, for what is not in the tier: rejected tokens, and the stretches that
+were checked. Their `status` is an entry of the record (see `annotate.labels.record`).
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from annotate.formats.document import Document, NotLabelsError, Tier, by_speaker, decimal
-from annotate.labels.spans import FEEDBACK, NOTES, REJECTED, Annotation, Span
+from annotate.formats.document import Tier, by_speaker
+from annotate.labels.about import about_labelling
+from annotate.labels.labelling import Labelling
+from annotate.labels.names import ABOUT_TIER, STATUS, layer_name
+from annotate.labels.record import IN_THE_TIER, entry_text, read_entry, stretch_entries
+from annotate.labels.spans import DETAILS, FEEDBACK, SILENCE, Span
 from annotate.labels.tiers import standing_alone
-from annotate.support.errors import InputError
-from annotate.support.files import read_text
 from annotate.support.tables import render_table
 
-FORMAT = "chmm-labels"
-VERSION = 1
+Row = dict[str, Any]
+
 COLUMNS = ("speaker", "start", "end", "label", "confidence", "alone")
+OPTIONAL_COLUMNS = (*DETAILS, STATUS)  # each is written if any row has a value for it
 
 
-def span_rows(annotation: Annotation) -> Iterator[dict[str, Any]]:
-    """`alone` is set for feedback, if speech is marked. Notes have columns if any token has one."""
-    notes = [name for name in NOTES if any(getattr(m, name) for s in annotation.tiers for m in annotation.marks(s))]
-    marks_speech = annotation.marks_speech
-    for speaker, spans in annotation.tiers.items():
-        alone = standing_alone(spans)
-        marks = {mark.span.place: mark for mark in annotation.marks(speaker) if mark.verdict != REJECTED}
-        for span in spans:
-            is_alone = span in alone if span.label == FEEDBACK and marks_speech else None
-            row = dict(zip(COLUMNS, (speaker, float(span.start), float(span.end), *span[2:], is_alone), strict=True))
-            yield row | {name: getattr(marks.get(span.place), name, "") for name in notes}
+def span_rows(labelling: Labelling) -> list[Row]:
+    """`alone` says of feedback whether its unit holds no speech, and is None where speech is not marked."""
+    marks_speech = labelling.marks_speech
+    rows: list[tuple[str, Span, bool | None]] = []
+    for speaker in labelling.tiers:
+        own = labelling.of(speaker)
+        alone = standing_alone(own.spans)
+        unlabelled = [replace(e, label=SILENCE, status=entry_text(e)) for e in (*own.rejected, *stretch_entries(own))]
+        for span in sorted([*own.spans, *unlabelled]):
+            rows.append((speaker, span, span in alone if span.label == FEEDBACK and marks_speech else None))
+    rows += [(name, span, None) for name, spans in labelling.other_tiers.items() for span in spans]
+    optional = [name for name in OPTIONAL_COLUMNS if any(getattr(span, name) for _, span, _ in rows)]
+    return [_row(*row) | {name: getattr(row[1], name) for name in optional} for row in rows]
 
 
-def render_spreadsheet(annotation: Annotation, path: Path) -> bytes:
-    rows = list(span_rows(annotation))
+def _row(speaker: str, span: Span, alone: bool | None) -> Row:
+    values = (speaker, float(span.start), float(span.end), span.label, span.confidence, alone)
+    return dict(zip(COLUMNS, values, strict=True))
+
+
+def render_spreadsheet(labelling: Labelling, path: Path) -> bytes:
+    """What the tier "chmm" would say is in the first row of a last column, since a table has no other place."""
+    rows = span_rows(labelling)
+    if about := about_labelling(labelling):
+        rows = rows or [_row(labelling.speakers[0], Span(0, 0, SILENCE), None)]
+        rows[0][ABOUT_TIER] = about.text()
     return render_table(rows, rows[0] if rows else COLUMNS, path.suffix)
 
 
-def render_audacity(annotation: Annotation, path: Path) -> bytes:
-    spans = sorted((span[:3], speaker) for speaker, spans in annotation.tiers.items() for span in spans)
-    lines = (
-        f"{decimal(start)}\t{decimal(end)}\t{who}: {' '.join(label.split())}\n" for (start, end, label), who in spans
-    )
-    # An empty file could be one that failed to copy, so a point without a label stands in.
-    return ("".join(lines) or "0\t0\t\n").encode()
+def tiers_of_rows(rows: Iterable[tuple[str, Span, Mapping[str, str]]]) -> list[Tier]:
+    """The speakers' tiers, then the further tiers that the optional columns stand for.
+
+    Each row is a speaker, a span, and the texts of the row's optional columns.
+    """
+    rows = list(rows)
+    further = (entry for speaker, span, cells in rows for entry in _further_entries(speaker, span, cells))
+    return by_speaker([*((speaker, span) for speaker, span, _ in rows), *further])
 
 
-def render_json(annotation: Annotation, path: Path) -> bytes:
-    tiers: dict[str, list[dict[str, Any]]] = {speaker: [] for speaker in annotation.tiers}
-    for row in span_rows(annotation):
-        tiers[row.pop("speaker")].append(row)
-    duration = None if annotation.open_ended else annotation.duration
-    stored = {"format": FORMAT, "version": VERSION, "duration": duration, "tiers": tiers}
-    return json.dumps(stored, ensure_ascii=False, indent=1).encode()
-
-
-def _span(stored: Any) -> Span:
-    values: Any = map(stored.get, Span._fields) if isinstance(stored, dict) else (*stored, None)
-    start, end, label, confidence = values
-    if not isinstance(label, str):
-        raise TypeError("a label must be text")
-    return Span(float(start), float(end), label, None if confidence is None else float(confidence))
-
-
-def read_json(path: Path) -> Document:
-    """Our own layout, in which a span may also be [start, end, label], or a list of rows."""
-    try:
-        stored = json.loads(read_text(path))
-        if isinstance(stored, list) and all(isinstance(row, dict) and "start" in row for row in stored[:1]):
-            return by_speaker((str(row["speaker"]), _span(row)) for row in stored)
-        if not isinstance(stored, dict) or "tiers" not in stored or stored.get("format", FORMAT) != FORMAT:
-            raise NotLabelsError("holds neither tiers nor a list of rows with speaker, start, end and label")
-        if str(stored.get("version", VERSION)) != str(VERSION):
-            raise InputError(f"is in version {stored['version']} of the format, not {VERSION}; upgrade chmm to read it")
-        tiers = [Tier(name, list(map(_span, spans))) for name, spans in stored["tiers"].items()]
-        return Document(tiers, None if stored.get("duration") is None else float(stored["duration"]))
-    except json.JSONDecodeError as error:
-        raise InputError(f"its JSON is damaged or cut short ({error})") from error
-    except (TypeError, KeyError, AttributeError) as error:
-        raise InputError(f"each span needs a speaker, a start, an end and a label ({error})") from error
+def _further_entries(speaker: str, span: Span, cells: Mapping[str, str]) -> Iterator[tuple[str, Span]]:
+    for column, text in cells.items():
+        if not text:
+            continue
+        if column == STATUS and span.label and text.lower() in IN_THE_TIER:
+            text = entry_text(replace(span, status=text))
+        elif column == STATUS and (span.label or not read_entry(replace(span, label=text))):
+            continue  # the user's own column of that name
+        yield ABOUT_TIER if column == ABOUT_TIER else layer_name(speaker, column), Span(span.start, span.end, text)

@@ -2,151 +2,103 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import dropwhile
 from pathlib import Path
 from statistics import median
-from typing import NamedTuple
 
-from annotate.formats.document import Document, NotLabelsError, by_speaker
+from annotate.formats import audacity
+from annotate.formats.document import Document, by_speaker
+from annotate.formats.rows import COLUMNS, OPTIONAL_COLUMNS, tiers_of_rows
+from annotate.formats.table_layout import Layout, find_layout
 from annotate.formats.times import TimeReader, is_time
-from annotate.labels.scheme import fold
-from annotate.labels.spans import SPEAKERS, Span
+from annotate.labels.names import ABOUT_TIER, LETTERS, fold
+from annotate.labels.spans import Span
 from annotate.support.errors import InputError
-from annotate.support.tables import Row, from_text, read_rows
+from annotate.support.tables import Row, from_text
 
-_TITLE_ROWS = 50
-_HEADINGS = {  # each in order of preference
-    "speaker": ("speaker", "tier", "tier name", "channel", "participant", "spk"),
-    "start": ("start", "begin", "onset", "tmin", "xmin", "from"),
-    "end": ("end", "stop", "offset", "tmax", "xmax", "to"),
-    "duration": ("duration", "dur"),
-    "label": ("label", "class", "annotation", "text", "type", "value", "word"),
-    "confidence": ("confidence",),
-}
-_UNITS = dict.fromkeys(("", "s", "sec", "secs", "second", "seconds", "ss msec", "hh mm ss ms"), 1)
-_UNITS |= dict.fromkeys(("ms", "msec", "millisecond", "milliseconds"), 1000)
+_TEXT_COLUMNS = (*OPTIONAL_COLUMNS, ABOUT_TIER)
 _SWALLOWED_ROW = re.compile(r"\n.{0,80}\d[\t;,|]\d")
-_SPEAKER_PREFIX = re.compile(r"([^:]{1,40}): ?(.*)")
+_LONGEST_USUAL_SPAN = 50  # whole numbers that lie further apart than this are not seconds
 
-
-class _Column(NamedTuple):
-    place: int
-    per_second: int | None = None  # None if the heading names no unit
-
-
-class _Layout(NamedTuple):
-    columns: dict[str, _Column]
-    header: Sequence[str] = ()
-
-
-def _headed(cells: Sequence[str]) -> _Layout | None:
-    names = [" ".join(re.findall(r"[^\W_]+", fold(cell).replace("time", " "))) for cell in cells]
-    columns: dict[str, _Column] = {}
-    for role, headings in _HEADINGS.items():
-        for heading in headings:
-            for place, name in enumerate(names):
-                if name.startswith(heading) and (unit := name.removeprefix(heading).strip()) in _UNITS:
-                    if role in columns and names[columns[role].place] == name:
-                        raise InputError(f"two columns are named {cells[place]!r}; rename one")
-                    columns.setdefault(role, _Column(place, _UNITS[unit] if unit else None))
-    return _Layout(columns, cells) if "start" in columns and columns.keys() & {"end", "duration"} else None
-
-
-def _headless(rows: Sequence[Row]) -> _Layout | None:
-    """Audacity's start, end, label, or ELAN's tier, participant, begin and end in up to four forms, duration, label."""
-    sample = [row.cells for row in rows[:_TITLE_ROWS]]
-    if 2 * sum(len(cells) > 1 and is_time(cells[0]) and is_time(cells[1]) for cells in sample) > len(sample):
-        return _Layout({"start": _Column(0, 1), "end": _Column(1, 1), "label": _Column(2)})
-    width = min(map(len, sample), default=0)
-    timed = [place for place in range(1, width) if all(is_time(cells[place]) for cells in sample)]
-    if not timed[1:]:
-        return None
-
-    def repeats_start(place: int) -> bool:
-        pairs = ([TimeReader().seconds(cells[at]) for at in (timed[0], place)] for cells in sample)
-        return all(min(abs(other - start), abs(other / 1000 - start)) < 0.002 for start, other in pairs)
-
-    end = next((place for place in timed[1:] if not repeats_start(place)), timed[1])
-    label = next(
-        p for p in range(end, len(sample[0]) + 1) if p not in timed and ":" not in "".join(sample[0][p:][:1])[:3]
-    )
-    return _Layout({"speaker": _Column(0), "start": _Column(timed[0]), "end": _Column(end), "label": _Column(label)})
-
-
-def _find_layout(path: Path) -> tuple[_Layout, list[Row]]:
-    readings = []
-    for rows in read_rows(path):
-        readings.append(rows := [row for row in rows if row.cells[0] != "\\"])  # Audacity's frequency ranges
-        for place, row in enumerate(rows[:_TITLE_ROWS]):
-            if layout := _headed(row.cells):
-                return layout, [row for row in rows[place + 1 :] if row.cells != layout.header]
-    for rows in readings:
-        untitled = list(dropwhile(lambda row: not any(row.cells[1:]), rows))
-        if layout := _headless(untitled):
-            return layout, untitled
-    raise NotLabelsError("has no columns named start and end; begin it with the line speaker,start,end,label")
-
-
-def _spans(layout: _Layout, rows: Sequence[Row]) -> Iterator[tuple[str | None, Span]]:
-    columns, header = layout
-    times, width = TimeReader(), len(header) or max((len(row.cells) for row in rows[:1]), default=0)
-    needed = max(column.place for role, column in columns.items() if role != "confidence") + 1
-    tier_columns = [p for p in range(needed, len(header)) if not fold(header[p]).startswith(("duration", "end time"))]
-    if "label" not in columns and ("speaker" in columns or not tier_columns):
-        raise InputError("has no column named label")
-
-    def seconds(role: str) -> float:
-        return times.seconds(cells[columns[role].place], columns[role].per_second or 1)
-
-    for line, cells in rows:
-        try:
-            if "label" in columns and _SWALLOWED_ROW.search("".join(cells[columns["label"].place :])):
-                raise InputError("a quotation mark is not closed, so this row runs into the next")
-            if any(cells[width:]):
-                raise InputError(
-                    f"has {len(cells)} values for {width} columns; decimal commas need quotes or semicolons"
-                )
-            if len(cells) < needed and header:
-                raise InputError(f"has only {len(cells)} values; is the file cut short?")
-            cells = [*cells, *[""] * (max(width, needed) - len(cells))]
-            start = seconds("start")
-            end = seconds("end") if "end" in columns else round(start + seconds("duration"), 9)
-            if "label" not in columns:  # ELAN can export a column for each tier
-                yield from ((header[place], Span(start, end, cells[place])) for place in tier_columns)
-                continue
-            speaker = from_text(cells[columns["speaker"].place]) if "speaker" in columns else None
-            if speaker == "":
-                raise InputError("names no speaker")
-            stated = "confidence" in columns and is_time(cells[columns["confidence"].place])
-            confidence = TimeReader().seconds(cells[columns["confidence"].place]) if stated else None
-            yield speaker, Span(start, end, from_text(cells[columns["label"].place]), confidence)
-        except InputError as error:
-            raise InputError(f"line {line}: {error}") from error
-
-
-def _with_speakers(spans: list[Span]) -> list[tuple[str, Span]]:
-    """Without a speaker column, all labels begin as in "A: filler", or all are A's."""
-    matches = [(_SPEAKER_PREFIX.fullmatch(span.label), span) for span in spans if span.label]
-    named = [(match[1], span._replace(label=match[2])) for match, span in matches if match]
-    if not any(name.strip().upper() in SPEAKERS for name, _ in named) and len(named) < len(matches):
-        return [(SPEAKERS[0], span) for span in spans]
-    for span in (span for match, span in matches if not match):
-        raise InputError(f"{span.label!r} at {span.start:g} s names no speaker, as the other labels do")
-    return named
+_Read = tuple[str | None, Span, dict[str, str]]  # the speaker if the row names one, the span, and the other texts
 
 
 def read(path: Path) -> Document:
-    layout, rows = _find_layout(path)
-    if layout.header[:2] == ["recording", "person"]:
-        raise NotLabelsError("is a table of a report")
-    spans = list(_spans(layout, rows))
+    layout, rows = find_layout(path)
+    found = list(_RowReader(layout, rows).read_all())
+    if ABOUT_TIER not in layout.columns:  # in one of ours, times are seconds, and every token may have been rejected
+        _require_sense(layout, [span for _, span, _ in found])
+    if "speaker" in layout.columns or "label" not in layout.columns:
+        tiers = tiers_of_rows((speaker or "", span, texts) for speaker, span, texts in found)
+    elif any(any(texts.values()) for _, _, texts in found):
+        tiers = tiers_of_rows((LETTERS[0], span, texts) for _, span, texts in found)
+    else:
+        tiers = by_speaker(audacity.with_speakers([span for _, span, _ in found]))
+    return Document(
+        tiers,
+        by_speaker=True,
+        statuses_in_rows=bool(layout.header),
+        has_other_columns=not set(layout.header) <= {*COLUMNS, *_TEXT_COLUMNS},
+    )
+
+
+def _require_sense(layout: Layout, spans: Sequence[Span]) -> None:
     if spans and layout.columns["start"].per_second is None:
-        whole = all(span.start % 1 == span.end % 1 == 0 for _, span in spans)
-        if whole and median(span.duration for _, span in spans) >= 50:
+        all_whole = all(span.start % 1 == span.end % 1 == 0 for span in spans)
+        if all_whole and median(span.duration for span in spans) >= _LONGEST_USUAL_SPAN:
             raise InputError(
                 "its times look like milliseconds; head their columns start_ms and end_ms, or start_s and end_s"
             )
-    if any(span.duration for _, span in spans) and not any(span.label for _, span in spans):
+    if any(span.duration for span in spans) and not any(span.label for span in spans):
         raise InputError("none of its rows has a label; write speech, filler or feedback in each")
-    named = [(speaker, span) for speaker, span in spans if speaker is not None]
-    return by_speaker(named or _with_speakers([span for _, span in spans]))
+
+
+class _RowReader:
+    def __init__(self, layout: Layout, rows: Sequence[Row]) -> None:
+        self._columns, self._header, self._rows, self._times = layout.columns, layout.header, rows, TimeReader()
+        self._width = len(layout.header) or (len(rows[0].cells) if rows else 0)
+        optional = ("confidence", *_TEXT_COLUMNS)
+        self._needed = 1 + max(column.place for role, column in layout.columns.items() if role not in optional)
+        # ELAN can export a column for each tier, after the times.
+        after_times = range(self._needed, len(layout.header))
+        self._tier_places = [p for p in after_times if not fold(layout.header[p]).startswith(("duration", "end time"))]
+        if "label" not in layout.columns and ("speaker" in layout.columns or not self._tier_places):
+            raise InputError("has no column named label")
+
+    def read_all(self) -> Iterator[_Read]:
+        for line, cells in self._rows:
+            try:
+                self._require_whole(cells)
+                yield from self._read([*cells, *[""] * (max(self._width, self._needed) - len(cells))])
+            except InputError as error:
+                raise InputError(f"line {line}: {error}") from error
+
+    def _require_whole(self, cells: Sequence[str]) -> None:
+        if "label" in self._columns and _SWALLOWED_ROW.search("".join(cells[self._columns["label"].place :])):
+            raise InputError("a quotation mark is not closed, so this row runs into the next")
+        if any(cells[self._width :]):
+            raise InputError(
+                f"has {len(cells)} values for {self._width} columns; decimal commas need quotes or semicolons"
+            )
+        if len(cells) < self._needed and self._header:
+            raise InputError(f"has only {len(cells)} values; is the file cut short?")
+
+    def _read(self, cells: Sequence[str]) -> Iterator[_Read]:
+        columns = self._columns
+
+        def seconds(role: str) -> float:
+            return self._times.seconds(cells[columns[role].place], columns[role].per_second or 1)
+
+        def text(role: str) -> str:
+            return from_text(cells[columns[role].place]) if role in columns else ""
+
+        start = seconds("start")
+        end = seconds("end") if "end" in columns else round(start + seconds("duration"), 9)
+        if "label" not in columns:
+            yield from ((self._header[place], Span(start, end, cells[place]), {}) for place in self._tier_places)
+            return
+        if "speaker" in columns and not text("speaker"):
+            raise InputError("names no speaker")
+        stated = text("confidence")
+        confidence = TimeReader().seconds(stated) if stated and is_time(stated) else None
+        texts = {role: text(role) for role in _TEXT_COLUMNS if role in columns}
+        yield text("speaker") or None, Span(start, end, text("label"), confidence), texts

@@ -1,126 +1,92 @@
-"""Praat's TextGrids."""
+"""Reads and writes Praat's TextGrids, and changes some tiers of one while the others stay exactly as they were."""
 
-import csv
-import re
-import tempfile
-import warnings
-from collections.abc import Iterator, Mapping, Sequence
+import math
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
 
-from annotate.formats.document import Document, Tier, decimal
-from annotate.labels.spans import Annotation, Span
+from annotate.formats.document import Document, Edit, Tier, decimal
+from annotate.formats.further_tiers import all_tiers
+from annotate.formats.textgrid_parsing import INTERVALS, LEGACY_ENCODING, Grid, GridTier, parse
+from annotate.labels.labelling import Labelling
+from annotate.labels.spans import SILENCE, Span
 from annotate.support.errors import InputError
-
-_INTERVALS = "IntervalTier"
-
-
-class _Tier(NamedTuple):
-    kind: str
-    name: str
-    entries: Sequence[Any]  # spans, or points as (time, text)
-
-
-def _require_tiers(data: bytes) -> None:
-    """Praat's parser crashes on a TextGrid without a list of tiers, and reads on across a stretch of zeros."""
-    start = data[:512].replace(b"\0", b"")
-    if b"TextGrid" not in start:
-        raise InputError("does not begin as a TextGrid does")
-    if b"ooBinaryFile" in start:
-        if not re.match(rb"(?s)ooBinaryFile\x08TextGrid.{16}\x01", data):
-            raise InputError("is damaged, or has no tiers")
-    elif re.match(rb"(?i)[^<]*<absent>", start):
-        raise InputError("has no tiers")
-    elif bytes(8) in data.rstrip(b"\0"):
-        raise InputError("is damaged: a part of it has been replaced by zeros")
-
-
-def _values(path: Path) -> list[str]:
-    """Praat's own parser reads the file. Its short text form then gives every value in one go, a line each."""
-    import parselmouth  # GPL, so it is loaded only to read
-
-    _require_tiers(path.read_bytes())
-    try:
-        with warnings.catch_warnings(action="ignore", category=parselmouth.PraatWarning):
-            grid = parselmouth.read(str(path))
-    except (parselmouth.PraatError, parselmouth.PraatFatal) as error:
-        raise InputError(f"Praat cannot read it as a TextGrid: {str(error).splitlines()[0]}") from error
-    if not isinstance(grid, parselmouth.TextGrid):
-        raise InputError(f"holds a Praat {grid.class_name}, not a TextGrid")
-    parselmouth.praat.run('Text writing preferences: "UTF-8"')
-    with tempfile.TemporaryDirectory() as folder:
-        short = Path(folder, "short.TextGrid")
-        grid.save_as_short_text_file(str(short))
-        with short.open(encoding="utf-8") as file:
-            return [value for row in list(csv.reader(file))[3:] for value in row]
 
 
 def read(path: Path) -> Document:
-    values = iter(_values(path))
-    start, end, _ = float(next(values)), float(next(values)), next(values)
-    tiers = []
-    for _ in range(int(next(values))):
-        kind, name, _, _, count = (next(values) for _ in range(5))
-        if kind == _INTERVALS:
-            entries: list[Any] = [
-                Span(float(next(values)), float(next(values)), next(values)) for _ in range(int(count))
-            ]
-        else:
-            entries = [(float(next(values)), next(values)) for _ in range(int(count))]
-        tiers.append(_Tier(kind, name, entries))
-    intervals = [Tier(tier.name, tier.entries, n) for n, tier in enumerate(tiers, 1) if tier.kind == _INTERVALS]
-    return Document(intervals, end, rewrite=partial(_rewrite, tiers, start, end))
+    grid = parse(path.read_bytes())
+    if not (math.isfinite(grid.start) and grid.start <= grid.end):
+        raise InputError(f"ends at {grid.end:g} s, before it starts at {grid.start:g} s")
+    tiers = [Tier(t.name, t.entries, number) for number, t in enumerate(grid.tiers, 1) if t.kind == INTERVALS]
+    return Document(tiers, grid.end, rewrite=partial(_rewrite, grid))
 
 
-def _rewrite(
-    tiers: list[_Tier], start: float, end: float, changed: Mapping[int, Sequence[Span]], added: Sequence[Tier]
-) -> bytes:
-    tiers = [*tiers, *(_Tier(_INTERVALS, tier.name, tier.spans) for tier in added)]
-    places = [place for place, tier in enumerate(tiers) if tier.kind == _INTERVALS]
-    for position, spans in changed.items():
-        tiers[places[position]] = tiers[places[position]]._replace(entries=spans)
-    filled = [tiers[place].entries for place in places if tiers[place].entries]
-    start, end = min([start, *(spans[0].start for spans in filled)]), max([end, *(spans[-1].end for spans in filled)])
-    return "".join(_lines(tiers, start, end if end > start else start + 1)).encode()
+def render(labelling: Labelling, path: Path) -> bytes:
+    return _rewrite(Grid(0, labelling.duration, []), Edit({}, all_tiers(labelling, with_speech=True)))
 
 
-def render(annotation: Annotation, path: Path) -> bytes:
-    return _rewrite([], 0, annotation.duration, {}, [Tier(*item) for item in annotation.tiers.items()])
+def _rewrite(grid: Grid, edit: Edit) -> bytes:
+    written = [spans for spans in (*edit.changed.values(), *(tier.spans for tier in edit.added)) if spans]
+    start = min([grid.start, *(spans[0].start for spans in written)])
+    end = max([grid.end, *(spans[-1].end for spans in written)])
+    if end <= start:  # Praat refuses a TextGrid without a length
+        end = start + 1
+
+    def filled(name: str, spans: Sequence[Span]) -> GridTier:
+        return GridTier(INTERVALS, name, start, end, list(_without_gaps(spans, start, end)))
+
+    tiers: list[GridTier | None] = list(grid.tiers)
+    interval_places = [place for place, tier in enumerate(grid.tiers) if tier.kind == INTERVALS]
+    for position, spans in edit.changed.items():
+        place = interval_places[position]
+        tiers[place] = None if spans is None else filled(grid.tiers[place].name, spans)
+    tiers += [filled(tier.name, tier.spans) for tier in edit.added]
+    edited = Grid(start, end, [tier for tier in tiers if tier])
+    if grid.encoding == LEGACY_ENCODING:
+        _require_no_new_characters(grid, edited)
+    return "".join(_lines(edited)).encode(grid.encoding)
+
+
+def _require_no_new_characters(old: Grid, new: Grid) -> None:
+    """A file that is not Unicode may be in any encoding. Its own bytes and ASCII are right in all of them."""
+
+    def characters(grid: Grid) -> set[str]:
+        return set("".join(tier.name + "".join(entry.label for entry in tier.entries) for tier in grid.tiers))
+
+    unsafe = sorted(character for character in characters(new) - characters(old) if not character.isascii())
+    if unsafe:
+        raise InputError(f"is not in Unicode, so {unsafe[0]!r} cannot be added to it; save it as UTF-8 first")
+
+
+def _without_gaps(spans: Sequence[Span], start: float, end: float) -> Iterator[Span]:
+    for span in spans:
+        if span.start > start:
+            yield Span(start, span.start, SILENCE)
+        yield span
+        start = span.end
+    if end > start:
+        yield Span(start, end, SILENCE)
 
 
 def _quoted(text: str) -> str:
     return '"' + text.replace('"', '""') + '"'
 
 
-def _without_gaps(spans: Sequence[Span], start: float, end: float) -> Iterator[Span]:
-    for span in spans:
-        if span.start > start:
-            yield Span(start, span.start, "")
-        yield span
-        start = span.end
-    if end > start:
-        yield Span(start, end, "")
-
-
-def _lines(tiers: Sequence[_Tier], start: float, end: float) -> Iterator[str]:
+def _lines(grid: Grid) -> Iterator[str]:
     """The long text form. praatio cannot write tiers that share a name, which a user's file may have."""
-    first, last = decimal(start), decimal(end)
-    yield f'File type = "ooTextFile"\nObject class = "TextGrid"\n\nxmin = {first} \nxmax = {last} \n'
-    yield f"tiers? <exists> \nsize = {len(tiers)} \nitem []: \n"
-    for number, (kind, name, entries) in enumerate(tiers, 1):
-        yield f'    item [{number}]:\n        class = "{kind}" \n        name = {_quoted(name)} \n'
-        yield f"        xmin = {first} \n        xmax = {last} \n"
-        if kind == _INTERVALS:
-            spans = list(_without_gaps(entries, start, end))
-            yield f"        intervals: size = {len(spans)} \n"
-            for index, span in enumerate(spans, 1):
+    yield 'File type = "ooTextFile"\nObject class = "TextGrid"\n\n'
+    yield f"xmin = {decimal(grid.start)} \nxmax = {decimal(grid.end)} \n"
+    yield f"tiers? <exists> \nsize = {len(grid.tiers)} \nitem []: \n"
+    for number, tier in enumerate(grid.tiers, 1):
+        yield f'    item [{number}]:\n        class = "{tier.kind}" \n        name = {_quoted(tier.name)} \n'
+        yield f"        xmin = {decimal(tier.start)} \n        xmax = {decimal(tier.end)} \n"
+        yield f"        {'intervals' if tier.kind == INTERVALS else 'points'}: size = {len(tier.entries)} \n"
+        for index, entry in enumerate(tier.entries, 1):
+            if tier.kind == INTERVALS:
                 yield (
-                    f"        intervals [{index}]:\n            xmin = {decimal(span.start)} \n"
-                    f"            xmax = {decimal(span.end)} \n            text = {_quoted(span.label)} \n"
+                    f"        intervals [{index}]:\n            xmin = {decimal(entry.start)} \n"
+                    f"            xmax = {decimal(entry.end)} \n            text = {_quoted(entry.label)} \n"
                 )
-        else:
-            yield f"        points: size = {len(entries)} \n"
-            for index, (time, text) in enumerate(entries, 1):
-                yield f"        points [{index}]:\n            number = {decimal(time)} \n"
-                yield f"            mark = {_quoted(text)} \n"
+            else:
+                yield f"        points [{index}]:\n            number = {decimal(entry.start)} \n"
+                yield f"            mark = {_quoted(entry.label)} \n"

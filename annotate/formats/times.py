@@ -2,7 +2,7 @@
 
 import re
 
-from annotate.labels.scheme import fold
+from annotate.labels.names import fold
 from annotate.support.errors import InputError
 
 _NUMBER = re.compile(

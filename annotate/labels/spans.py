@@ -1,126 +1,115 @@
-"""Labelled stretches of time for one or two speakers."""
+"""A labelled stretch of time, and the labels and statuses that chmm knows."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import numpy as np
 
-    from annotate.labels.scheme import Scheme
-    from annotate.support.files import PathLike
-
-SPEAKERS = ("A", "B")
 SILENCE, SPEECH, FILLER, FEEDBACK = "", "speech", "filler", "feedback"
 UNSURE = "?"  # in a reference: neither train nor score here
 STANDARD_LABELS = (SPEECH, FILLER, FEEDBACK, UNSURE)
+
+PROPOSED, ACCEPTED, EDITED, REJECTED = "proposed", "accepted", "edited", "rejected"
+DETAILS = ("form", "subtype", "note")  # what a person can write about a token
+
 FRAME_RATE = 100
 
 
-class Span(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Span:
+    """A stretch of one speaker's time, with its label and all that is known about it.
+
+    A span unpacks into four values: `start`, `end`, `label` and `confidence`. Spans sort by time.
+
+    Parameters
+    ----------
+    start, end : float
+        In seconds from the start of the recording.
+    label : str
+        "speech", "filler", "feedback", "?" or a class of your own.
+    confidence : float, optional
+        The model's estimate, from 0 to 1, that this is a true token.
+    form : str, optional
+        What was said, such as "um" or "mm-hm".
+    subtype, note : str, optional
+        Free text from a person.
+    status : str, optional
+        "proposed" if a model made it and nobody has checked it, "accepted" or "rejected" after review, "edited" if
+        a person changed or added it in another program, and empty for a person's own labels.
+    reason : str, optional
+        Why a token was rejected.
+
+    Examples
+    --------
+    >>> token = Span(1.0, 1.5, "filler", form="um")
+    >>> start, end, label, confidence = token
+    >>> label, token.duration, token.form, token.checked
+    ('filler', 0.5, 'um', True)
+    """
+
     start: float
     end: float
     label: str
     confidence: float | None = None
+    form: str = ""
+    subtype: str = ""
+    note: str = ""
+    status: str = ""
+    reason: str = ""
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self[:])
+
+    def __getitem__(self, index: int | slice) -> Any:
+        return (self.start, self.end, self.label, self.confidence)[index]
+
+    def __len__(self) -> int:
+        return len(self[:])
+
+    def __lt__(self, other: "Span") -> bool:
+        return (self.start, self.end) < (other.start, other.end)
 
     @property
-    def frames(self) -> slice:
-        return slice(max(0, round(self.start * FRAME_RATE)), max(0, round(self.end * FRAME_RATE)))
+    def checked(self) -> bool:
+        """Whether a person made or checked this span."""
+        return self.status != PROPOSED
 
     @property
     def duration(self) -> float:
+        """The length in seconds."""
         return self.end - self.start
 
     @property
+    def frames(self) -> slice:
+        """The 10 ms frames that it covers."""
+        return slice(max(0, round(self.start * FRAME_RATE)), max(0, round(self.end * FRAME_RATE)))
+
+    @property
     def place(self) -> tuple[int, int]:
-        """In milliseconds, which every format keeps. It identifies a span within its tier."""
+        """The start and the end in milliseconds, which every format keeps. It identifies a span within its tier."""
         return round(self.start * 1000), round(self.end * 1000)
+
+    @property
+    def details(self) -> dict[str, Any]:
+        """Those of the form, the subtype and the note that are not empty, by name."""
+        return {name: getattr(self, name) for name in DETAILS if getattr(self, name)}
 
 
 Tiers = Mapping[str, Sequence[Span]]
 
 
-class Mark(NamedTuple):
-    """A person's word on one token."""
-
-    start: float
-    end: float
-    label: str
-    verdict: str  # accepted or rejected; empty if the token only has notes so far
-    reason: str = ""  # for rejecting it
-    form: str = ""
-    subtype: str = ""
-    note: str = ""
-
-    @property
-    def span(self) -> Span:
-        return Span(self.start, self.end, self.label)
-
-
-ACCEPTED, REJECTED = "accepted", "rejected"
-NOTES = ("form", "subtype", "note")
-
-
 def is_token(label: str) -> bool:
-    """Every label but speech and silence marks tokens, which are counted as events."""
+    """Every label but speech, silence and ? marks tokens, which are counted as events."""
     return label not in (SILENCE, SPEECH, UNSURE)
 
 
 def frame_mask(spans: Iterable[Span], frames: int) -> "np.ndarray":
+    """Whether any of the spans covers each frame, as booleans of shape (frames,)."""
     import numpy as np  # label files are read and converted without it
 
     mask = np.zeros(frames, bool)
     for span in spans:
         mask[span.frames] = True
     return mask
-
-
-@dataclass(frozen=True)
-class Provenance:
-    """What a model proposed and how much of it a person has checked. It is stored in the sidecar."""
-
-    model: Mapping[str, str]
-    proposals: Tiers
-    near_misses: Tiers
-    checked: Mapping[str, Sequence[tuple[float, float]]]  # for each speaker whose labels a model made
-    marks: Mapping[str, Sequence[Mark]] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class Annotation:
-    """`tiers` holds each speaker's spans, in order and without overlaps. Silence is left out."""
-
-    tiers: Tiers
-    duration: float
-    provenance: Provenance | None = None  # None for a person's work
-    media: Sequence[Path] = ()  # the audio, which an ELAN file links to
-    open_ended: bool = False  # the file did not say where the recording ends, so `duration` is the last label's end
-
-    @classmethod
-    def load(cls, path: "PathLike", scheme: "Scheme | None" = None) -> "Annotation":
-        from annotate.storage.label_file import LabelFile
-
-        return LabelFile(Path(path), scheme).annotation
-
-    def save(self, path: "PathLike", *, overwrite: bool = False) -> None:
-        """Write the format that the suffix names, and beside it the sidecar if a model made these labels."""
-        from annotate.storage import saving
-
-        saving.write(self, Path(path), overwrite=overwrite)
-
-    def add_to(self, path: "PathLike", *, overwrite: bool = False) -> None:
-        """Add these tiers to a TextGrid or an ELAN file. `overwrite` replaces only the tiers that chmm put there."""
-        from annotate.storage import saving
-
-        saving.add(self, Path(path), overwrite=overwrite)
-
-    def tokens(self, speaker: str) -> list[Span]:
-        return [span for span in self.tiers[speaker] if is_token(span.label)]
-
-    def marks(self, speaker: str) -> Sequence[Mark]:
-        return self.provenance.marks.get(speaker, ()) if self.provenance else ()
-
-    @property
-    def marks_speech(self) -> bool:
-        return any(span.label == SPEECH for spans in self.tiers.values() for span in spans)

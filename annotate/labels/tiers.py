@@ -2,11 +2,13 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Protocol, TypeVar
 
 from annotate.labels.spans import SPEECH, UNSURE, Span
 
 UNIT_GAP = 0.2  # a shorter pause does not end an inter-pausal unit
+TOUCHING = 1e-3  # times closer than this are the same, since some formats round to milliseconds
 
 
 class Timed(Protocol):
@@ -26,24 +28,60 @@ def overlapping(tier: Sequence[Timed], start: float, end: float) -> slice:
     return slice(first, max(first, bisect_left(tier, end, key=lambda span: span.start)))
 
 
+def under(tier: Sequence[Span], span: Timed) -> Sequence[Span]:
+    """The spans of the tier that share more time with `span` than rounding could explain."""
+    return tier[overlapping(tier, span.start + TOUCHING / 2, span.end - TOUCHING / 2)]
+
+
+def shared_time(first: Timed, second: Timed) -> float:
+    """The seconds for which both last. It is negative if they lie apart."""
+    return min(first.end, second.end) - max(first.start, second.start)
+
+
 def paint(tier: list[Span], span: Span) -> None:
-    """Put `span` in, and cut back what lies under it. An empty label erases."""
-    under = overlapping(tier, span.start, span.end)
-    before = [old._replace(end=span.start) for old in tier[under][:1] if old.start < span.start]
-    after = [old._replace(start=span.end) for old in tier[under][-1:] if old.end > span.end]
-    tier[under] = [*before, *([span] if span.label else []), *after]
+    """Put `span` in the tier, and cut back what lies under it. An empty label erases."""
+    covered = overlapping(tier, span.start, span.end)
+    before = [replace(old, end=span.start) for old in tier[covered][:1] if old.start < span.start]
+    after = [replace(old, start=span.end) for old in tier[covered][-1:] if old.end > span.end]
+    tier[covered] = [*before, *([span] if span.label else []), *after]
 
 
 def overlay(spans: Iterable[Span]) -> list[Span]:
     """One tier from spans that may overlap. Tokens cover ?, and both cover speech."""
+    depths = {SPEECH: 0, UNSURE: 1}
     tier: list[Span] = []
-    for span in sorted(spans, key=lambda span: ({SPEECH: 0, UNSURE: 1}.get(span.label, 2), span.start)):
+    for span in sorted(spans, key=lambda span: (depths.get(span.label, len(depths)), span.start)):
         paint(tier, span)
     return tier
 
 
+def merged(spans: Iterable[Span], label: str, gap: float = TOUCHING) -> list[Span]:
+    """The time that any of these spans covers, as a tier of `label`. Gaps shorter than `gap` are closed."""
+    stretches: list[list[float]] = []
+    for start, end in sorted((span.start, span.end) for span in spans):
+        if stretches and start - stretches[-1][1] < gap:
+            stretches[-1][1] = max(stretches[-1][1], end)
+        else:
+            stretches.append([start, end])
+    return [Span(start, end, label) for start, end in stretches]
+
+
+def without(tier: Iterable[Span], holes: Iterable[Span]) -> list[Span]:
+    """What is left of the tier outside the `holes`, which may overlap and come in any order."""
+    cuts, left = merged(holes, SPEECH), []
+    for span in tier:
+        inside = under(cuts, span)
+        if not inside:
+            left.append(span)
+            continue
+        starts = [span.start, *(cut.end for cut in inside)]
+        ends = [*(cut.start for cut in inside), span.end]
+        left += [replace(span, start=a, end=b) for a, b in zip(starts, ends, strict=True) if b - a > TOUCHING]
+    return left
+
+
 def join_units(items: Iterable[Item], gap: float = UNIT_GAP) -> list[list[Item]]:
-    """Group what lies less than `gap` apart."""
+    """Group what lies less than `gap` seconds apart."""
     units: list[list[Item]] = []
     for item in items:
         if units and item.start - units[-1][-1].end < gap:
@@ -51,10 +89,6 @@ def join_units(items: Iterable[Item], gap: float = UNIT_GAP) -> list[list[Item]]
         else:
             units.append([item])
     return units
-
-
-def unit_spans(tier: Iterable[Span], gap: float = UNIT_GAP) -> list[Span]:
-    return [Span(unit[0].start, unit[-1].end, SPEECH) for unit in join_units(tier, gap)]
 
 
 def standing_alone(tier: Sequence[Span]) -> set[Span]:

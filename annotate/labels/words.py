@@ -1,15 +1,15 @@
 """Derives speech, fillers and feedback from timed words.
 
 Words less than 200 ms apart form a unit. A response word is feedback when its unit holds nothing else, or when it
-opens a unit that follows the partner's speech. Elsewhere at a unit's edge it is ?, and within a unit it is speech.
+opens a unit that follows someone else's speech. Elsewhere at a unit's edge it is ?, and within a unit it is speech.
 """
 
 import re
 import unicodedata
 from bisect import bisect_left
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, fields
-from itertools import takewhile
+from dataclasses import dataclass, fields, replace
+from itertools import accumulate, takewhile
 from pathlib import Path
 
 from annotate.labels.spans import FEEDBACK, FILLER, SPEECH, UNSURE, Span, Tiers
@@ -72,35 +72,37 @@ class WordList:
                 yield SPEECH
 
     def _listed(self, text: str) -> str:
-        """Transcripts also put a token in brackets, as in <uh>."""
+        """The word as the lists spell it, or nothing for a pause or a noise. Some transcripts write uh as <uh>."""
         bare = plain(text).strip("<>[]{}%&")
-        return bare if bare in self.fillers or bare in self.feedback else plain(text) if is_word(text) else ""
+        if bare in self.fillers or bare in self.feedback:
+            return bare
+        return plain(text) if is_word(text) else ""
 
     def derive(self, words: Tiers) -> dict[str, list[Span]]:
+        """Each speaker's speech and tokens, from their timed words."""
         units = {
             speaker: join_units(Span(w.start, w.end, text) for w in own if (text := self._listed(w.label)))
             for speaker, own in words.items()
         }
         tiers = {}
         for speaker, own in units.items():
-            partner = [unit for other in units if other != speaker for unit in units[other]]
-            labelled = [
-                word._replace(label=label)
-                for unit, follows in zip(own, following_partner(own, partner), strict=True)
-                for word, label in zip(
-                    unit, self.classify([w.label for w in unit], follows_partner=follows), strict=True
-                )
-            ]
+            others = [unit for other in units if other != speaker for unit in units[other]]
+            labelled = []
+            for unit, follows in zip(own, following_partner(own, others), strict=True):
+                labels = self.classify([word.label for word in unit], follows_partner=follows)
+                labelled += [replace(word, label=label) for word, label in zip(unit, labels, strict=True)]
             tiers[speaker] = join_words(labelled)
         return tiers
 
 
 def following_partner(own: Sequence[Sequence[Timed]], partner: Sequence[Sequence[Timed]]) -> Iterator[bool]:
-    """For each unit, whether the partner has spoken since the one before it."""
+    """For each of a speaker's units, whether anyone in `partner` has spoken since the one before it."""
+    in_order = sorted(partner, key=lambda unit: unit[0].start)
+    heard_until = list(accumulate((unit[-1].end for unit in in_order), max))
     last_spoke = -1.0
     for unit in own:
-        begun = bisect_left(partner, unit[0].start, key=lambda other: other[0].start)
-        yield begun > 0 and partner[begun - 1][-1].end > last_spoke
+        begun = bisect_left(in_order, unit[0].start, key=lambda other: other[0].start)
+        yield begun > 0 and heard_until[begun - 1] > last_spoke
         last_spoke = unit[-1].end
 
 
@@ -115,6 +117,6 @@ def join_words(words: Sequence[Span]) -> list[Span]:
             elif word.label == SPEECH:
                 start = tier[-1].end
             elif tier[-1].label == SPEECH or gap < 0:
-                tier[-1] = tier[-1]._replace(end=start)
+                tier[-1] = replace(tier[-1], end=start)
         tier.append(Span(start, word.end, word.label))
     return tier

@@ -21,6 +21,7 @@ from annotate.labels.spans import FRAME_RATE, SILENCE, SPEECH, is_token
 from annotate.learning.training_data import Example, label_set
 from annotate.learning.transitions import fit_joint_matrix, fit_single_chain, label_stays
 from annotate.metrics import scoring
+from annotate.metrics.counts import pool
 from chmm.runtime import parallel_map
 from chmm.topology import UNKNOWN
 
@@ -119,7 +120,7 @@ def _relabel(start: Detector, scorer: NetworkScorer, examples: Sequence[Example]
 
 def _merit(scores: Sequence[scoring.Scores]) -> float:
     """The mean of the frame and event F of every label that the references use."""
-    values = [counts.f for key, counts in scoring.pool(scores).items() if counts.true and key.measure != "collar"]
+    values = [counts.f for key, counts in pool(scores).items() if counts.true and key.measure != "collar"]
     return float(np.mean(values)) if values else 0.0
 
 

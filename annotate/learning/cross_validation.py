@@ -2,115 +2,39 @@
 
 import logging
 import os
-from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from annotate.corpus.finding import Corpus, Source, folders_of
+from annotate.audio.source import Source
+from annotate.corpus.pairing import Corpus, folders_of
 from annotate.corpus.people import read_people, speakers_of
 from annotate.labels.scheme import Scheme
-from annotate.labels.spans import Annotation
-from annotate.learning import training
 from annotate.learning.folds import Speakers, group_by_speakers, split
+from annotate.learning.outcomes import CrossValidation, Outcome
+from annotate.learning.references import read_references
 from annotate.learning.settings import Adapt, Classic, Settings
-from annotate.learning.training_data import Example, load_example, read_references
-from annotate.metrics import scoring
-from annotate.metrics.scoring import Counts, Key, Scores
+from annotate.learning.training import Learner, learner_for
+from annotate.learning.training_data import Example, load_example
+from annotate.metrics.evaluation import tell_spot_checks
+from annotate.metrics.scoring import compare_checked
+from annotate.storage.annotation import Annotation
 from annotate.support.files import PathLike
-from annotate.support.tables import write_table
+from annotate.support.progress import with_progress
 from annotate.support.workers import open_workers
 
-if TYPE_CHECKING:
-    from annotate.report import Report
-
-_RESAMPLES = 2000
+UNADAPTED = "unadapted"
 
 logger = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Outcome:
-    """One recording's labels and counts, from a model that was trained without it."""
-
-    recording: str
-    fold: int  # counted from 1
-    group: int
-    scores: Scores
+class _Tested(NamedTuple):
     reference: Annotation
     detected: Annotation
-
-
-@dataclass(frozen=True)
-class CrossValidation:
-    outcomes: Mapping[str, Sequence[Outcome]]  # for each configuration
-
-    def pooled(self, configuration: str | None = None) -> Scores:
-        """The scores over all folds, by default of the first configuration."""
-        return scoring.pool(outcome.scores for outcome in self.outcomes[configuration or next(iter(self.outcomes))])
-
-    def rows(self) -> list[dict[str, Any]]:
-        """A row for each configuration, fold (then "pooled"), label and measure, with F's 95% interval."""
-        rows = []
-        for configuration, outcomes in self.outcomes.items():
-            folds = {str(n): [o for o in outcomes if o.fold == n] for n in sorted({o.fold for o in outcomes})}
-            for fold, members in (folds | {"pooled": list(outcomes)}).items():
-                for key, counts in scoring.pool(outcome.scores for outcome in members).items():
-                    low, high = _interval(members, key)
-                    row = {"configuration": configuration, "fold": fold, **scoring.as_row(key, counts)}
-                    rows.append(row | {"f_low": low, "f_high": high})
-        return rows
-
-    def report(self, configuration: str | None = None) -> "Report":
-        """Of the held-out detections, by default those of the first configuration."""
-        from annotate.report import Report
-
-        outcomes, counts = self.outcomes[configuration or next(iter(self.outcomes))], Counter[str]()
-        named = {}
-        for outcome in outcomes:  # names can repeat between a corpus's folders
-            counts[outcome.recording] += 1
-            named[outcome.recording + "'" * (counts[outcome.recording] - 1)] = outcome
-        return Report.of(
-            {n: o.detected for n, o in named.items()}, references={n: o.reference for n, o in named.items()}
-        )
-
-    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
-        """Write `rows` as CSV or JSON."""
-        write_table(Path(path), self.rows(), overwrite=overwrite)
-
-
-def _interval(outcomes: Sequence[Outcome], key: Key) -> tuple[float | None, float | None]:
-    """A bootstrap over whole groups, since the frames of one dialogue are not independent. One group gives none."""
-    groups: dict[int, Counts] = {}
-    for outcome in outcomes:
-        groups[outcome.group] = groups.get(outcome.group, Counts()) + outcome.scores.get(key, Counts())
-    if len(groups) < 2:
-        return None, None
-    draws = np.random.default_rng(0).multinomial(len(groups), [1 / len(groups)] * len(groups), _RESAMPLES)
-    doubled_hits, totals = (draws @ [(2 * counts.hits, counts.true + counts.found) for counts in groups.values()]).T
-    low, high = np.quantile(doubled_hits[totals > 0] / totals[totals > 0], [0.025, 0.975])
-    return round(float(low), 4), round(float(high), 4)
-
-
-def _prepare(learner: training.Learner, source: Source, reference: Annotation) -> Example:
-    return load_example(source, reference, learner.extract)
-
-
-def _run_fold(
-    learner: training.Learner, train: list[Example], test: list[Example]
-) -> list[tuple[Annotation, Annotation]]:
-    detector = learner.fit(train)
-    return [(example.reference, example.annotate(detector)) for example in test]
-
-
-def _groups(names: Sequence[str], speakers: Speakers | PathLike | None) -> np.ndarray:
-    if isinstance(speakers, str | os.PathLike):
-        people = read_people(Path(speakers))
-        speakers = {name: [person.id for person in speakers_of(people, name).values()] for name in names}
-    return np.arange(len(names)) if speakers is None else group_by_speakers(names, speakers)
+    unadapted: Annotation | None  # what the model that was adapted finds
 
 
 def crossval(
@@ -123,30 +47,95 @@ def crossval(
     all_checked: bool = False,
     scheduler: str | None = None,
 ) -> CrossValidation:
-    """Cross-validate one configuration, or several named ones on the same folds, here or on a Dask `scheduler`.
+    """Train on some recordings of a corpus and score on the others, in turn.
 
-    Folds are by dialogue. With `speakers` (each recording's speaker ids, or a table of them) no speaker is in two.
+    A model that is adapted is always scored as it was too, under the name "unadapted". A recording that is in the
+    corpus twice counts once, and a model that was trained on any of the recordings is refused.
+
+    Parameters
+    ----------
+    corpus : str or path, or a list of these
+        Folders of audio files beside label files of the same names.
+    settings : Adapt or Classic, or a mapping of names to these, optional
+        What to train. Several configurations are run on the same folds. By default the shipped model is adapted.
+    folds : int, optional
+        How many parts to split the recordings into.
+    speakers : str or path, or a mapping of str to list of str, optional
+        A table of who speaks in each recording, or each recording's ids. No person is then in two folds.
+    scheme : Scheme, optional
+        How the corpus is laid out, if not in chmm's own way.
+    all_checked : bool, optional
+        Whether to take a model's labels for true even where nobody is on record as having checked them.
+    scheduler : str, optional
+        The address of a Dask scheduler to run on.
+
+    Returns
+    -------
+    CrossValidation
+        Its `pooled` gives the scores, and its `rows` a table of them with intervals.
+
+    Examples
+    --------
+    >>> import annotate
+    >>> result = annotate.crossval("corpus/", folds=2)
+    >>> list(result.outcomes)
+    ['adapted', 'unadapted']
     """
     if not isinstance(settings, Mapping):
         settings = {"classic": settings} if isinstance(settings, Classic) else {"adapted": settings or Adapt()}
-    learners = {name: training.learner(choice) for name, choice in settings.items()}
-    references = read_references([f.absolute() for f in folders_of(corpus)], scheme, all_checked=all_checked)
+    learners = {name: learner_for(choice) for name, choice in settings.items()}
+    references = read_references([folder.absolute() for folder in folders_of(corpus)], scheme, all_checked=all_checked)
     names = [source.name for source, _ in references]
     groups = _groups(names, speakers)
-    runs = [(name, fold, *sides) for name in learners for fold, sides in enumerate(split(groups, folds), 1)]
+    split(groups, folds)  # too many folds are refused before the long work
     outcomes: dict[str, list[Outcome]] = {name: [] for name in learners}
+    baselines = _baseline_names(learners)
+
     with open_workers(scheduler) as workers:
         shared = {name: workers.share(learner) for name, learner in learners.items()}
         extractors = {learner.features: shared[name] for name, learner in learners.items()}
-        examples = {kind: workers.keep(_prepare, [(x, *pair) for pair in references]) for kind, x in extractors.items()}
-        jobs = [
-            (shared[name], *([examples[learners[name].features][i] for i in side] for side in sides))
-            for name, _, *sides in runs
-        ]
-        for (name, fold, _, test), pairs in zip(runs, workers.run(_run_fold, jobs), strict=True):
+        examples: dict[str, list[Any]] = {
+            kind: workers.keep(_prepare, [(learner, *pair) for pair in references], "Reading the recordings")
+            for kind, learner in extractors.items()
+        }
+        runs = list(product(learners, enumerate(split(groups, folds), 1)))
+        jobs = []
+        for name, (_, (train, test)) in runs:
+            own = examples[learners[name].features]
+            jobs.append((shared[name], [own[i] for i in train], [own[i] for i in test]))
+        results = with_progress(workers.run(_run_fold, jobs), "Training the folds", len(jobs))
+        for (name, (fold, (_, test))), tested in zip(runs, results, strict=True):
             logger.info("Trained %s, fold %d of %d", name, fold, folds)
-            outcomes[name] += [
-                Outcome(names[i], fold, int(groups[i]), scoring.compare(*pair), *pair)
-                for i, pair in zip(test, pairs, strict=True)
-            ]
-    return CrossValidation(outcomes)
+            for position, (reference, detected, unadapted) in zip(test, tested, strict=True):
+                for configuration, found in ((name, detected), (baselines.get(name), unadapted)):
+                    if configuration and found:
+                        scores = compare_checked(reference, found)
+                        outcome = Outcome(names[position], fold, int(groups[position]), scores, reference, found)
+                        outcomes.setdefault(configuration, []).append(outcome)
+    result = CrossValidation(outcomes)
+    tell_spot_checks(result.pooled())
+    return result
+
+
+def _baseline_names(learners: Mapping[str, Learner]) -> dict[str, str]:
+    """For each configuration that adapts a model, the name under which that model is shown as it was."""
+    adapting = [name for name, learner in learners.items() if learner.start]
+    if len(adapting) == 1 and UNADAPTED not in learners:
+        return {adapting[0]: UNADAPTED}
+    return {name: f"{name}, {UNADAPTED}" for name in adapting}
+
+
+def _groups(names: Sequence[str], speakers: Speakers | PathLike | None) -> np.ndarray:
+    if isinstance(speakers, str | os.PathLike):
+        people = read_people(Path(speakers))
+        speakers = {name: [person.id for person in speakers_of(people, name).values()] for name in names}
+    return np.arange(len(names)) if speakers is None else group_by_speakers(names, speakers)
+
+
+def _prepare(learner: Learner, source: Source, reference: Annotation) -> Example:
+    return load_example(source, reference, learner.extract)
+
+
+def _run_fold(learner: Learner, train: list[Example], test: list[Example]) -> list[_Tested]:
+    detector, start = learner.fit(train), learner.start
+    return [_Tested(e.reference, e.annotate(detector), e.annotate(start) if start else None) for e in test]

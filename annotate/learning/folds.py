@@ -4,13 +4,17 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
+from annotate.labels.names import fold
 from annotate.support.errors import InputError
 
 Speakers = Mapping[str, Iterable[str]]
 
 
 def group_by_speakers(names: Sequence[str], speakers: Speakers) -> np.ndarray:
-    """A number for each recording, shared by all that are linked through a chain of common speakers."""
+    """A number for each recording, shared by all that are linked through a chain of common speakers.
+
+    Ids that differ only in case or spacing, such as Anna and anna, are one person.
+    """
     from scipy.cluster.hierarchy import DisjointSet
 
     groups, first_heard = DisjointSet(range(len(names))), dict[str, int]()
@@ -19,7 +23,7 @@ def group_by_speakers(names: Sequence[str], speakers: Speakers) -> np.ndarray:
         if not ids or isinstance(ids, str):
             raise InputError(f"{name}: has no list of speakers; give it rows in the table of speakers")
         for speaker in ids:
-            groups.merge(position, first_heard.setdefault(speaker, position))
+            groups.merge(position, first_heard.setdefault(fold(str(speaker)), position))
     return np.array([groups[position] for position in range(len(names))])
 
 

@@ -1,65 +1,29 @@
-"""Precision, recall and F of detected labels against a reference.
+"""Compares one recording's detected labels with its reference.
 
-frame   10 ms frames that carry the label.
-event   Tokens matched one to one. Their overlap must be at least a fifth of the longer one.
-collar  The same, with the starts within 100 ms of each other, and the ends too.
+frame    10 ms frames that carry the label.
+event    Tokens matched one to one. Their overlap must be at least a fifth of the longer one.
+collar   The same, with the starts within 100 ms of each other, and the ends too.
+form     Of the words on a reference tier such as "A form" that a detected token covers, those with the right form.
+speaker  Of the frames in which one person talks and someone is detected, those given to that person alone.
 
-Counts are pooled over files and speakers. Frames marked ? in the reference are left out, and so is an unmatched
-token that lies mostly in them. Speech is scored by frames only, and only if the references mark it. A token label
-that they never use is listed with the number of tokens found.
+Counts are pooled over speakers. A speaker whom only one side has is all misses, or all false alarms. Frames marked ?
+in the reference are left out, and so is an unmatched token that lies mostly in them. Speech is scored by frames only.
 """
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from annotate.corpus.label_sets import load_counterparts, load_labels
-from annotate.labels.scheme import Scheme
-from annotate.labels.spans import FRAME_RATE, UNSURE, Annotation, Span, frame_mask, is_token
-from annotate.support.errors import InputError
-from annotate.support.files import PathLike
+from annotate.labels.labelling import Labelling
+from annotate.labels.spans import FRAME_RATE, UNSURE, Span, Tiers, frame_mask, is_token
+from annotate.labels.tiers import shared_time, without
+from annotate.metrics.counts import SPEAKER_FRAME, Counts, Key, Scores, add_up
+from annotate.metrics.forms import compare_forms
+from annotate.metrics.speakers import count_attributed, pair_speakers
 
-MEASURES = ("frame", "event", "collar")
-_COLLARS = {"event": np.inf, "collar": 0.1 + 1e-6}
-
-
-class Key(NamedTuple):
-    label: str
-    measure: str
-
-
-@dataclass(frozen=True)
-class Counts:
-    hits: int = 0
-    true: int = 0
-    found: int = 0
-
-    def __add__(self, other: "Counts") -> "Counts":
-        return Counts(self.hits + other.hits, self.true + other.true, self.found + other.found)
-
-    @property
-    def precision(self) -> float:
-        return self.hits / max(self.found, 1)
-
-    @property
-    def recall(self) -> float:
-        return self.hits / max(self.true, 1)
-
-    @property
-    def f(self) -> float:
-        return 2 * self.hits / max(self.true + self.found, 1)
-
-
-Scores = dict[Key, Counts]
-
-
-def as_row(key: Key, counts: Counts) -> dict[str, Any]:
-    rates = {name: getattr(counts, name) for name in ("f", "precision", "recall")}
-    return {**key._asdict(), **rates, "true": counts.true, "found": counts.found}
+_LEAST_OVERLAP = 5  # as one part in so many of the longer token
+_COLLARS = {"event": np.inf, "collar": 0.1 + 1e-6}  # seconds
 
 
 def match(reference: Sequence[Span], detected: Sequence[Span], collar: float = np.inf) -> set[int]:
@@ -73,8 +37,7 @@ def match(reference: Sequence[Span], detected: Sequence[Span], collar: float = n
             found = detected[position]
             if found.start > true.end:
                 break
-            overlap = min(true.end, found.end) - max(true.start, found.start)
-            long_enough = 5 * overlap >= max(true.end - true.start, found.end - found.start)
+            long_enough = _LEAST_OVERLAP * shared_time(true, found) >= max(true.duration, found.duration)
             close_enough = max(abs(found.start - true.start), abs(found.end - true.end)) <= collar
             if long_enough and close_enough and position not in matched:
                 matched.add(position)
@@ -83,10 +46,12 @@ def match(reference: Sequence[Span], detected: Sequence[Span], collar: float = n
 
 
 def scored_frames(tier: Iterable[Span], frames: int) -> np.ndarray:
+    """(frames,): whether each frame lies outside the reference's ? spans."""
     return ~frame_mask((span for span in tier if span.label == UNSURE), frames)
 
 
 def is_scored(span: Span, scored: np.ndarray) -> bool:
+    """Whether at least half of the span's frames are `scored`."""
     frames = scored[span.frames]
     return 2 * int(np.count_nonzero(frames)) >= len(frames)
 
@@ -107,46 +72,63 @@ def _compare_tiers(reference: Sequence[Span], detected: Sequence[Span], frames: 
     return scores
 
 
-def add_up(parts: Iterable[Scores]) -> Scores:
-    totals: Scores = defaultdict(Counts)
-    for scores in parts:
-        for key, counts in scores.items():
-            totals[key] += counts
-    return dict(totals)
+def shared_frames(reference: Labelling, detected: Labelling) -> int:
+    """The frames to score: the reference's, or as many as either has if the reference does not say where it ends."""
+    seconds = max(reference.duration, detected.duration) if reference.open_ended else reference.duration
+    return round(seconds * FRAME_RATE)
 
 
-def shared_frames(reference: Annotation, detected: Annotation) -> int:
-    return round(max(reference.duration, detected.duration * reference.open_ended) * FRAME_RATE)
-
-
-def compare(reference: Annotation, detected: Annotation) -> Scores:
-    """All the counts for one recording, ready to `pool`."""
-    missing = [speaker for speaker in reference.tiers if speaker not in detected.tiers]
-    if missing and not detected.open_ended:  # a table has no rows for a speaker who said nothing
-        raise InputError(f"the detected labels have no tier {missing[0]}, which the reference has")
+def compare(reference: Labelling, detected: Labelling, *, any_order: bool = False) -> Scores:
+    """All the counts for one recording, ready to `pool`. The reference is taken as it stands, whoever made it."""
     frames = shared_frames(reference, detected)
-    return add_up(_compare_tiers(spans, detected.tiers.get(who, ()), frames) for who, spans in reference.tiers.items())
+    pairs, parts = pair_speakers(reference, detected, frames, any_order=any_order), []
+    for ours, theirs in pairs:
+        parts.append(_compare_tiers(reference.tiers.get(ours, ()), detected.tiers.get(theirs, ()), frames))
+        if ours and theirs:
+            parts.append(compare_forms(reference.forms(ours), detected.tiers[theirs], detected.forms(theirs)))
+    # A table has no rows for someone who said nothing, so it may be of two people though it names one.
+    if len(reference.tiers) > 1 or (reference.open_ended and len(pairs) > 1):
+        parts.append({SPEAKER_FRAME: count_attributed(reference, detected, pairs, frames)})
+    return add_up(parts)
 
 
-def pool(parts: Iterable[Scores]) -> Scores:
-    """The totals worth reporting, tokens first."""
-    totals = add_up(parts)
-    order = sorted(totals, key=lambda key: (not is_token(key.label), key.label, MEASURES.index(key.measure)))
-    return {key: totals[key] for key in order if totals[key].true or (totals[key].found and key.measure == "event")}
+def compare_checked(reference: Labelling, detected: Labelling, *, any_order: bool = False) -> Scores:
+    """Like `compare`, for a reference that may have begun as a model's proposals.
+
+    Only what a person checked counts. And only where they listened throughout can it show what was missed, so the
+    other checked tokens count for precision alone.
+    """
+    if not reference.by_model:
+        return compare(reference, detected, any_order=any_order)
+    if any_order:  # the checked part may be too little to tell who is who
+        detected = _renamed_like(reference, detected)
+    # That a speaker whom the reference lacks said nothing is known only where someone listened.
+    heard_anyone = [span for speaker in reference.tiers for span in reference.history(speaker).listened]
+    unsure = without([Span(0, max(reference.duration, detected.duration), UNSURE)], heard_anyone)
+    strangers = {pair.detected: unsure for pair in pair_speakers(reference, detected, 0) if not pair.reference}
+    checked = compare(_with_tiers(reference.trusted(), strangers), detected)
+    listened = compare(_with_tiers(reference.trusted(listened_only=True), strangers), detected)
+    scores = {}
+    for key, counts in checked.items():
+        heard = listened.get(key, Counts())
+        if key.measure == "form":
+            scores[key] = counts
+        elif key == SPEAKER_FRAME:
+            scores[key] = heard
+        else:
+            spot_hits = max(counts.hits - heard.hits, 0)
+            scores[key] = Counts(
+                heard.hits, heard.true, heard.found, spot_hits, max(counts.found - heard.found, spot_hits)
+            )
+    return scores
 
 
-def compare_all(references: Mapping[str, Annotation], detections: Mapping[str, Annotation]) -> Scores:
-    def named(name: str) -> Scores:
-        try:
-            return compare(references[name], detections[name])
-        except InputError as error:
-            raise InputError(f"{name}: {error}") from error
-
-    return pool(map(named, references))
+def _with_tiers(labelling: Labelling, tiers: Tiers) -> Labelling:
+    return replace(labelling, tiers={**labelling.tiers, **tiers})
 
 
-def evaluate(reference: PathLike, detected: PathLike, scheme: Scheme | None = None) -> Scores:
-    """Score two label files, or two folders whose files pair by name. Keys are (label, measure)."""
-    scheme = scheme or Scheme()
-    references = load_labels(Path(reference), scheme)
-    return compare_all(references, load_counterparts(references, Path(reference), Path(detected), scheme))
+def _renamed_like(reference: Labelling, detected: Labelling) -> Labelling:
+    pairs = pair_speakers(reference, detected, shared_frames(reference, detected), any_order=True)
+    names = {pair.detected: pair.reference or f"detected {pair.detected}" for pair in pairs if pair.detected}
+    forms = {names[name]: detected.forms(name) for name in names}
+    return Labelling({names[name]: detected.tiers[name] for name in names}, detected.duration, written_forms=forms)

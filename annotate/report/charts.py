@@ -10,14 +10,15 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from annotate.labels.spans import Span
-from annotate.labels.tiers import unit_spans
+from annotate.labels.tiers import merged
 from annotate.plots import Picture, colour, literal
 from annotate.report.measures import BIN, Row
 
 TIMELINE_WIDTH = 2000
+_LABELS_DRAWN = 12
 _AXES = {  # the range shown, and its title
     "duration": (0, 1.5, "Duration (s)"),
-    "feedback timing": (-3, 3, "Onset after the end of the partner's unit (s)"),
+    "feedback timing": (-3, 3, "Onset after the end of the others' latest unit (s)"),
     "change of speaker": (-2, 3, "Overlap or gap (s)"),
 }
 
@@ -43,11 +44,10 @@ def histograms(rows: Sequence[Row]) -> dict[str, str]:
         if own := [row for row in rows if row["measure"] == measure]:
             picture, axes = _axes()
             edges = np.arange(low, high + BIN, BIN if high - low < 2 else 2 * BIN)
-            for label in list(dict.fromkeys(row["label"] for row in own))[:12]:
-                bins, counts = zip(
-                    *((row["bin"] + BIN / 2, row["count"]) for row in own if row["label"] == label), strict=True
-                )
-                heights = np.histogram(bins, edges, weights=counts)[0]
+            for label in list(dict.fromkeys(row["label"] for row in own))[:_LABELS_DRAWN]:
+                filled = [row for row in own if row["label"] == label]
+                centres, counts = [row["bin"] + BIN / 2 for row in filled], [row["count"] for row in filled]
+                heights = np.histogram(centres, edges, weights=counts)[0]
                 axes.stairs(heights, edges, fill=True, alpha=0.6, color=colour(label), label=f" {literal(label)}")
             axes.set(xlabel=title, ylabel="Count")
             charts[measure] = _embedded(picture, axes)
@@ -67,5 +67,5 @@ def timeline(tier: Sequence[Span], duration: float) -> Iterator[tuple[str, str]]
     """Each label, speech first, with an SVG path of its stretches. What the eye cannot part is joined."""
     scale = TIMELINE_WIDTH / max(duration, 1e-3)
     for label in sorted({span.label for span in tier}, key=lambda label: (label != "speech", label)):
-        spans = unit_spans((span for span in tier if span.label == label), 1 / scale)
+        spans = merged((span for span in tier if span.label == label), label, gap=1 / scale)
         yield label, "".join(f"M{s.start * scale:.1f} 0h{max(s.duration * scale, 1):.1f}" for s in spans)

@@ -9,39 +9,46 @@ import numpy as np
 
 from annotate.corpus.people import People, Person, speakers_of
 from annotate.formats.rows import span_rows
-from annotate.labels.spans import FEEDBACK, UNSURE, Annotation, Span, is_token
-from annotate.labels.tiers import join_units, unit_spans
+from annotate.labels.labelling import Labelling
+from annotate.labels.names import fold
+from annotate.labels.spans import FEEDBACK, SPEECH, UNSURE, Span, is_token
+from annotate.labels.tiers import join_units, merged
 
 Row = dict[str, Any]
-Annotations = Mapping[str, Annotation]
+Annotations = Mapping[str, Labelling]
 
 BIN = 0.05
+_DIGITS = 4
 
 
 def _person(people: People, recording: str, speaker: str) -> Person:
-    return speakers_of(people, recording).get(speaker) or Person(f"{recording} {speaker}", {})
+    return speakers_of(people, recording).get(fold(speaker)) or Person(f"{recording} {speaker}", {})
 
 
 def _turn_units(tier: Sequence[Span]) -> list[Span]:
-    """Feedback alone does not take the floor."""
-    units = join_units(tier)
-    return unit_spans(s for unit in units if any(s.label not in (FEEDBACK, UNSURE) for s in unit) for s in unit)
+    """The units that take the floor, which feedback alone does not."""
+    units = (unit for unit in join_units(tier) if any(span.label not in (FEEDBACK, UNSURE) for span in unit))
+    return [Span(unit[0].start, unit[-1].end, SPEECH) for unit in units]
 
 
-def _timing(start: float, partner: Sequence[Span]) -> Row:
-    """Against the partner's latest unit to have begun. The offset is negative while that still lasts."""
-    begun = bisect_right(partner, start, key=lambda unit: unit.start)
-    offset = round(start - partner[begun - 1].end, 4) if begun else None
-    return {"partner_speaking": offset is not None and offset < 0 if partner else None, "after_partner": offset}
+def _timing(start: float, others: Sequence[Span]) -> Row:
+    """Against the latest stretch of the others' talk to have begun. The offset is negative while that still lasts."""
+    begun = bisect_right(others, start, key=lambda unit: unit.start)
+    offset = round(start - others[begun - 1].end, _DIGITS) if begun else None
+    is_speaking = offset is not None and offset < 0
+    return {"partner_speaking": is_speaking if others else None, "after_partner": offset}
 
 
 def token_rows(annotations: Annotations, people: People) -> Iterator[Row]:
+    """In a group, a speaker's partner is everyone else."""
     for name, annotation in annotations.items():
         turns = {s: _turn_units(spans) if annotation.marks_speech else [] for s, spans in annotation.tiers.items()}
-        for row in (row for row in span_rows(annotation) if is_token(row["label"])):
-            who = {"recording": name, "person": _person(people, name, row["speaker"]).id}
-            partner = turns.get("B" if row["speaker"] == "A" else "A", [])
-            yield who | row | {"duration": round(row["end"] - row["start"], 4)} | _timing(row["start"], partner)
+        others = {s: merged((unit for o in turns if o != s for unit in turns[o]), SPEECH) for s in turns}
+        for row in span_rows(annotation):
+            if is_token(row["label"]) and row["speaker"] in others:
+                who = {"recording": name, "person": _person(people, name, row["speaker"]).id}
+                duration = {"duration": round(row["end"] - row["start"], _DIGITS)}
+                yield who | row | duration | _timing(row["start"], others[row["speaker"]])
 
 
 def _rates(tokens: int, minutes: float, talking: float | None) -> Row:
@@ -62,7 +69,8 @@ def recording_rows(annotations: Annotations, people: People, labels: Sequence[st
             for label in labels:
                 row = {"recording": name, "speaker": speaker, "person": person.id, "label": label}
                 row |= _rates(counts[label], annotation.duration / 60, talking)
-                yield row | {f"{k}_" if k in {*row, "recordings"} else k: v for k, v in person.details.items()}
+                taken = {*row, "recordings"}  # a user's column of such a name gets an underscore
+                yield row | {f"{name}_" if name in taken else name: value for name, value in person.details.items()}
 
 
 def person_rows(recordings: Iterable[Row]) -> Iterator[Row]:
@@ -72,9 +80,9 @@ def person_rows(recordings: Iterable[Row]) -> Iterator[Row]:
         groups[row["person"], row["label"]].append(row)
     for (person, label), rows in groups.items():
         talking = [row["talking_minutes"] for row in rows]
-        totals = (sum(row[name] for row in rows) for name in ("tokens", "minutes"))
+        tokens, minutes = (sum(row[name] for row in rows) for name in ("tokens", "minutes"))
         pooled = {"person": person, "label": label, "recordings": len(rows)}
-        pooled |= _rates(*totals, None if None in talking else sum(talking))  # type: ignore[call-arg]
+        pooled |= _rates(tokens, minutes, None if None in talking else sum(talking))
         details = {name: None for row in rows for name in row if name not in {*pooled, "recording", "speaker"}}
         yield pooled | {name: " / ".join(sorted({row.get(name, "") for row in rows} - {""})) for name in details}
 
@@ -88,7 +96,12 @@ def transition_rows(annotations: Annotations) -> Iterator[Row]:
             if end <= held_until:
                 continue
             if holder not in (None, speaker):
-                yield {"recording": name, "time": start, "to_speaker": speaker, "offset": round(start - held_until, 4)}
+                yield {
+                    "recording": name,
+                    "time": start,
+                    "to_speaker": speaker,
+                    "offset": round(start - held_until, _DIGITS),
+                }
             holder, held_until = speaker, end
 
 

@@ -4,10 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from annotate.corpus.finding import Source
-from annotate.labels.spans import FRAME_RATE, SPEAKERS, Span
+from annotate.audio.source import Source
+from annotate.labels.labelling import Labelling
+from annotate.labels.spans import FRAME_RATE, Span
 from annotate.report.measures import Row
-from annotate.support.errors import InputError
+from annotate.speakers.matching import match_speakers
+from annotate.speakers.recording import Recording
+from annotate.support.errors import InputError, naming
 from cqt_f0 import SAMPLE_RATE, Signal
 from cqt_f0.contour import pitch_contour
 
@@ -31,12 +34,14 @@ def measure(signal: Signal, span: Span) -> Row:
     return row
 
 
-def add_prosody(source: Source, rows: Sequence[Row]) -> None:
-    recording = source.load()
-    tracks = dict(zip(SPEAKERS, [*recording.tracks] * 2, strict=False))  # in mono, both are in the one channel
+def add_prosody(source: Source, labelling: Labelling, rows: Sequence[Row]) -> None:
+    """Add the measures to each of these rows, which are of the labelling's tokens."""
+    recording = Recording.read(source)
+    with naming(source.name):
+        channels = match_speakers(labelling, recording)
     for row in rows:
         if row["start"] > recording.duration:
             raise InputError(
                 f"{source.audio}: ends at {recording.duration:g} s, before the token at {row['start']:g} s"
             )
-        row |= measure(tracks[row["speaker"]], Span(row["start"], row["end"], ""))
+        row |= measure(recording.speakers[channels[row["speaker"]]].track, Span(row["start"], row["end"], ""))

@@ -12,9 +12,9 @@ from cqt_f0 import HOP, SAMPLE_RATE
 from cqt_f0.clock import excerpt as samples_between
 from cqt_f0.contour import pitch_contour
 
-MOST_SECONDS = 60
+LEAST_SECONDS, MOST_SECONDS = 0.1, 60
 _PLAYING_LEVEL = 0.12  # root mean square of loud vowels, so that no recording startles or whispers
-_MOST_BOOST = 10  # of the fainter channel over the louder, which keeps a dead one quiet
+_MOST_BOOST = 10  # of a fainter channel over the loudest, which keeps a dead one quiet
 
 
 def _packed(values: np.ndarray, kind: str) -> str:
@@ -24,19 +24,19 @@ def _packed(values: np.ndarray, kind: str) -> str:
 def excerpt(recording: Recording, channel: int, start: float, end: float) -> dict[str, Any]:
     """Every channel's samples, and one channel's spectrogram and pitch."""
     frames = range(round(start * FRAME_RATE), round(end * FRAME_RATE))
-    levels = np.array([activity.level for activity in recording.activities])
+    levels = np.array([speaker.activity.level for speaker in recording.speakers])
     levels = np.maximum(levels, levels.max() / _MOST_BOOST**2)
     samples = [
-        samples_between(track, frames.start * HOP, frames.stop * HOP) * (_PLAYING_LEVEL / np.sqrt(level))
-        for track, level in zip(recording.tracks, levels, strict=True)
+        samples_between(speaker.track, frames.start * HOP, frames.stop * HOP) * (_PLAYING_LEVEL / np.sqrt(level))
+        for speaker, level in zip(recording.speakers, levels, strict=True)
     ]
-    channel = min(channel, len(levels) - 1)
+    track = recording.speakers[channel].track
     return {
         "start": frames.start / FRAME_RATE,
         "end": frames.stop / FRAME_RATE,
         "rate": SAMPLE_RATE,
-        "samples": [_packed(np.tanh(x) * 32767, "<i2") for x in samples],
-        "spectrogram": _packed(255 * spectrogram(recording.tracks[channel], frames, levels[channel]), "u1"),
+        "samples": [_packed(np.tanh(x) * np.iinfo(np.int16).max, "<i2") for x in samples],
+        "spectrogram": _packed(np.iinfo(np.uint8).max * spectrogram(track, frames, levels[channel]), "u1"),
         "topHertz": TOP_HERTZ,
-        "pitch": np.nan_to_num(pitch_contour(recording.tracks[channel], frames)).round().tolist(),
+        "pitch": np.nan_to_num(pitch_contour(track, frames)).round().tolist(),
     }

@@ -1,40 +1,54 @@
-"""Finds the frames in which a microphone hears only the other speaker."""
+"""Finds the frames in which a microphone hears only other speakers, and channels that carry the same mix."""
 
 from collections.abc import Sequence
+from itertools import combinations
 
 import numpy as np
 
+from chmm.runtime import parallel_map
 from cqt_f0 import Activity
 from cqt_f0.activity import moving_mean
 
+ONLY_LEAK = 10 ** (-6 / 10)  # above this share, a frame holds nothing of the speaker's own
+
+_SOUND_FRAMES, _SYLLABLE_FRAMES, _WORD_FRAMES = 3, 11, 21  # over which power is averaged
+_LOUD_SHARE = 1 / 4  # of a speaker's level
+_LEAK_QUANTILES = (0.05, 0.4)  # the lowest ratio of two channels, and a typical one
 _LEAST_SEPARATION = 10 ** (-6 / 10)
 _WIDEST_SPREAD = 10 ** (7 / 10)
-ONLY_LEAK = 10 ** (-6 / 10)  # above this share, a frame holds nothing of the speaker's own
-_WIDEST_PANNING = 10 ** (11 / 10)
-_MIX_TOLERANCE = np.log(10 ** (4 / 10))
 _ECHO_FRAMES = 12
 _ECHO_DECAY = 10 ** (-2 / 10)  # for each frame
+_NO_POWER = 1e-30
+
+_WIDEST_PANNING = 10 ** (11 / 10)
+_STEADY_RANGE = 4  # a channel whose level is within this factor of its noise holds only hiss
+_AUDIBLE_SHARE, _FLOOR_SHARE = 0.05, 0.005  # of a channel's level
+_MIX_TOLERANCE = np.log(10 ** (4 / 10))
+_FRAMES_PER_DIFFERENCE = 2000  # a single short word from a second microphone must be enough to tell
 
 
-def _coupling(listener: Activity, talker: Activity) -> float:
-    """The share of the talker's power that arrives in the listener's microphone."""
-    heard, said = moving_mean(listener.power, 11), moving_mean(talker.power, 11)
-    loud = said > talker.level / 4
-    if not loud.any():
+def _coupling(heard: np.ndarray, said: np.ndarray) -> float:
+    """The share of a talker's power that arrives in a listener's microphone, from the talker's loud frames."""
+    if not len(said):
         return 0.0
     # A leak keeps a steady ratio. A wide spread means that the listener is talking too.
-    lowest, typical = np.quantile(heard[loud] / said[loud], [0.05, 0.4])
+    lowest, typical = np.quantile(heard / said, _LEAK_QUANTILES)
     return float(min(typical, lowest * _WIDEST_SPREAD))
 
 
-def leak_gains(activities: Sequence[Activity]) -> tuple[float, float]:
-    """The power ratios by which B leaks into A's channel, and A into B's."""
-    a, b = activities
-    into_a, into_b = _coupling(a, b), _coupling(b, a)
-    if into_a * into_b < _LEAST_SEPARATION:
-        return into_a, into_b
-    # One voice is the loudest in both channels. It belongs to the one that is clearly louder, if either is.
-    return into_a * (into_a < _LEAST_SEPARATION), into_b * (into_b < _LEAST_SEPARATION)
+def leak_gains(activities: Sequence[Activity]) -> np.ndarray:
+    """The power ratios (listeners, talkers) by which each speaker leaks into each other channel."""
+    syllables = [moving_mean(activity.power, _SYLLABLE_FRAMES) for activity in activities]
+
+    def from_talker(talker: int) -> list[float]:
+        loud = np.flatnonzero(syllables[talker] > activities[talker].level * _LOUD_SHARE)
+        said = syllables[talker][loud]
+        return [0.0 if listener == talker else _coupling(heard[loud], said) for listener, heard in enumerate(syllables)]
+
+    gains = np.array(parallel_map(from_talker, range(len(activities)))).T
+    # If one voice is the loudest in two channels, it belongs to the one that is clearly louder, if either is.
+    are_separate = gains * gains.T < _LEAST_SEPARATION
+    return np.where(are_separate | (gains < _LEAST_SEPARATION), gains, 0)
 
 
 def _with_echo(power: np.ndarray) -> np.ndarray:
@@ -46,24 +60,58 @@ def _with_echo(power: np.ndarray) -> np.ndarray:
 
 
 def leak_shares(activities: Sequence[Activity]) -> list[np.ndarray]:
-    """For each channel and frame, the share of its power, from 0 to 1, that the partner's voice would account for."""
+    """For each channel and frame, the share of its power, from 0 to 1, that someone else's voice would account for."""
     if len(activities) == 1:
         return [np.zeros_like(activities[0].power)]
-    a, b = (moving_mean(activity.power, 3) for activity in activities)
-    leaks = (_with_echo(other) * np.float32(gain) for other, gain in zip((b, a), leak_gains(activities), strict=True))
-    return [
-        leak / np.maximum(np.maximum(own, leak), np.float32(1e-30)) for own, leak in zip((a, b), leaks, strict=True)
-    ]
+    powers = [moving_mean(activity.power, _SOUND_FRAMES) for activity in activities]
+    echoes, shares = [_with_echo(power) for power in powers], []
+    for own, gains in zip(powers, leak_gains(activities).astype(np.float32), strict=True):
+        # The largest leak, and not their sum: every other microphone also carries the leak of whoever is talking.
+        leak = np.zeros_like(own)
+        for talker in np.flatnonzero(gains):
+            np.maximum(leak, echoes[talker] * gains[talker], out=leak)
+        shares.append(leak / np.maximum(np.maximum(own, leak), np.float32(_NO_POWER)))
+    return shares
+
+
+def _envelope(activity: Activity) -> np.ndarray:
+    return moving_mean(activity.power, _WORD_FRAMES) / np.float32(activity.level)
+
+
+def _rise_and_fall_together(first: Activity, second: Activity, a: np.ndarray, b: np.ndarray) -> bool:
+    """`a` and `b` are their envelopes. If one channel is far fainter, it holds a leak and not the same mix."""
+    loud = np.maximum(a, b) > _AUDIBLE_SHARE
+    are_only_hiss = all(activity.level < _STEADY_RANGE * activity.noise for activity in (first, second))
+    are_alike_in_level = 1 / _WIDEST_PANNING < first.level / second.level < _WIDEST_PANNING
+    if are_only_hiss or not are_alike_in_level or not loud.any():
+        return False
+    differences = np.abs(np.log((a[loud] + _FLOOR_SHARE) / (b[loud] + _FLOOR_SHARE)))
+    return bool(np.count_nonzero(differences > _MIX_TOLERANCE) <= len(differences) / _FRAMES_PER_DIFFERENCE)
 
 
 def same_mix(activities: Sequence[Activity]) -> bool:
-    """Whether the two channels rise and fall together. If one is far fainter, it holds a leak instead."""
-    a, b = (moving_mean(activity.power, 21) / np.float32(activity.level) for activity in activities)
-    loud = np.maximum(a, b) > 0.05
-    gain = activities[0].level / activities[1].level
-    steady = all(activity.level < 4 * activity.noise for activity in activities)  # any two hisses are alike
-    if steady or not (loud.any() and 1 / _WIDEST_PANNING < gain < _WIDEST_PANNING):
-        return False
-    differences = np.abs(np.log((a[loud] + 0.005) / (b[loud] + 0.005)))
-    # A single short word from a second microphone must be enough to tell.
-    return bool(np.count_nonzero(differences > _MIX_TOLERANCE) <= len(differences) / 2000)
+    """Whether these two channels carry the same sound."""
+    first, second = activities
+    return _rise_and_fall_together(first, second, _envelope(first), _envelope(second))
+
+
+def group_copies(activities: Sequence[Activity]) -> list[list[int]]:
+    """Group the channels that are copies of one another. A channel with a sound of its own is a group of one."""
+    envelopes = [_envelope(activity) for activity in activities] if len(activities) > 1 else []
+    groups = {channel: [channel] for channel in range(len(activities))}
+    for a, b in combinations(range(len(activities)), 2):
+        if (
+            a in groups
+            and b in groups
+            and _rise_and_fall_together(activities[a], activities[b], envelopes[a], envelopes[b])
+        ):
+            groups[a] += groups.pop(b)
+    if len(groups) in (1, len(activities)):
+        return list(groups.values())
+    # The microphones of two people who say nothing are alike too, but hold only the others' leaks.
+    firsts = [activities[channel] for channel in groups]
+    split = []
+    for group, activity, leak in zip(groups.values(), firsts, leak_shares(firsts), strict=True):
+        has_own_voice = 2 * activity.power[leak <= ONLY_LEAK].sum() > activity.power.sum()
+        split += [group] if has_own_voice else [[channel] for channel in group]
+    return sorted(split)

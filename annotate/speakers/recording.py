@@ -1,79 +1,119 @@
-"""One or two speakers' audio at 16 kHz, on one clock."""
+"""A conversation's speakers, with their audio at 16 kHz on one clock."""
 
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 
-from annotate.audio.tracks import read_tracks
-from annotate.speakers.crosstalk import ONLY_LEAK, leak_shares, same_mix
-from annotate.support.errors import InputError
-from annotate.support.files import PathLike
+from annotate.audio.source import AudioLike, Partners, Source
+from annotate.audio.tracks import Track, read_tracks
+from annotate.labels.names import LETTERS, checked_names, require_few_enough
+from annotate.speakers.crosstalk import ONLY_LEAK, group_copies, leak_shares
+from annotate.support.errors import InputError, counted, naming
 from chmm.runtime import parallel_map
 from cqt_f0 import Activity, Signal, find_activity, frame_power
+
+_CLEARLY_LOUDER = 2  # in power
 
 logger = logging.getLogger(__name__)
 
 
-def speaker_files(
-    path: PathLike, partner: PathLike | None, channels: Sequence[int]
-) -> list[tuple[Path, Sequence[int]]]:
-    """Each file to read, and its chosen channels."""
-    if partner is None:
-        return [(Path(path), channels)]
-    if len(channels) not in (0, 2):
-        raise InputError("with a partner's file, give two channels: one of the first file, then one of the second")
-    return [(Path(path), channels[:1]), (Path(partner), channels[1:])]
+@dataclass(frozen=True, eq=False)
+class Speaker:
+    name: str
+    track: Signal  # the audio in which they are heard best
+    activity: Activity  # the track's power and its inter-pausal units
+    leak_share: np.ndarray  # (frames,): how much of the track's power other people's voices account for
+
+    @cached_property
+    def speaking(self) -> np.ndarray:
+        """(frames,): whether each frame lies in an inter-pausal unit, and is not just someone else's voice."""
+        return self.activity.speaking & (self.leak_share <= ONLY_LEAK)
 
 
 @dataclass(frozen=True, eq=False)
 class Recording:
-    tracks: Sequence[Signal]  # speaker A, then B if there is one; equally long
+    speakers: Sequence[Speaker]  # their tracks are equally long
     duration: float
+    is_spelled_out: bool = False  # the user said which channel or file is whose
 
     @classmethod
-    def load(cls, path: PathLike, *, partner: PathLike | None = None, channels: Sequence[int] = ()) -> "Recording":
-        """One file with a speaker on each of its `channels` (counted from 1), or one file for each speaker."""
-        files = speaker_files(path, partner, channels)
-        parts = parallel_map(lambda file: read_tracks(*file), files)
-        length = max(len(track) for part in parts for track, _ in part)
-        duration = max(seconds for part in parts for _, seconds in part)
-        for track, _ in (pair for part in parts for pair in part):
-            track.lengthen(length)
-        recordings = [
-            cls([track for track, _ in part], duration)._unless_doubled(file[0])
-            for part, file in zip(parts, files, strict=True)
-        ]
-        if partner is None:
-            return recordings[0]
-        for recording, file in zip(recordings, files, strict=True):
-            if len(recording.tracks) > 1:
-                raise InputError(f"{file[0]}: has 2 channels; say which to use of each file, as in --channels 1,1")
-        return cls([recording.tracks[0] for recording in recordings], duration)._unless_doubled(Path(path))
+    def load(
+        cls,
+        audio: AudioLike,
+        *,
+        rate: float | None = None,
+        partner: Partners = None,
+        channels: Sequence[int] = (),
+        names: Sequence[str] = (),
+    ) -> "Recording":
+        """Read a recording from the arguments that `Detector.annotate` describes."""
+        return cls.read(Source.given(audio, rate=rate, partner=partner, channels=channels, names=names))
 
-    def _unless_doubled(self, path: Path) -> "Recording":
-        if len(self.tracks) < 2 or not same_mix(self.activities):
-            return self
-        logger.warning("%s: both channels carry the same mix, so it is treated as mono", path)
-        a, b = self.activities
-        return Recording([self.tracks[b.level > 2 * a.level]], self.duration)
+    @classmethod
+    def read(cls, source: Source) -> "Recording":
+        names, parts = checked_names(source.names), source.parts()
+        with naming(source.audio):
+            require_few_enough(len(parts))
+        files = parallel_map(lambda part: read_tracks(*part, files=len(parts)), parts)
+        tracks = [track for file in files for track in file]
+        for track in tracks:
+            track.lengthen(max(map(len, tracks)))
+        activities = dict(zip(tracks, parallel_map(_analyse, tracks), strict=True))
+        if source.partners:
+            tracks = [_only_track(part[0], file, activities) for part, file in zip(parts, files, strict=True)]
+        distinct = _without_copies(source.audio, tracks, activities)
+        if names and len(names) != len(distinct):
+            raise InputError(
+                f"{source.audio}: has {counted(len(distinct), 'channel')} with a sound of its own, "
+                f"but {counted(len(names), 'name')}; give a name for each, or choose with --channels"
+            )
+        speakers = _speakers(names or LETTERS, distinct, [activities[track] for track in distinct])
+        is_spelled_out = bool(source.partners or source.channels or names)
+        return cls(speakers, max(track.seconds for track in activities), is_spelled_out)
 
-    @cached_property
-    def activities(self) -> list[Activity]:
-        return parallel_map(lambda track: find_activity(frame_power(track)), self.tracks)
+    @classmethod
+    def of_tracks(cls, tracks: Sequence[Signal], duration: float) -> "Recording":
+        """From equally long signals at 16 kHz, each of which is known to be one speaker's."""
+        return cls(_speakers(LETTERS, tracks, parallel_map(_analyse, tracks)), duration)
 
-    @cached_property
-    def leak_shares(self) -> list[np.ndarray]:
-        return leak_shares(self.activities)
-
-    @cached_property
-    def speaking(self) -> list[np.ndarray]:
-        """For each channel, the frames that lie in an inter-pausal unit and are not just the partner's voice."""
-        return [own.speaking & (leak <= ONLY_LEAK) for own, leak in zip(self.activities, self.leak_shares, strict=True)]
+    @property
+    def names(self) -> list[str]:
+        return [speaker.name for speaker in self.speakers]
 
     @property
     def frames(self) -> int:
-        return len(self.activities[0].power)
+        """How many frames of 10 ms it has."""
+        return len(self.speakers[0].leak_share)
+
+
+def _analyse(track: Signal) -> Activity:
+    return find_activity(frame_power(track))
+
+
+def _speakers(names: Sequence[str], tracks: Sequence[Signal], activities: Sequence[Activity]) -> list[Speaker]:
+    return [Speaker(*parts) for parts in zip(names, tracks, activities, leak_shares(activities), strict=False)]
+
+
+def _without_copies(audio: object, tracks: Sequence[Track], activities: dict[Track, Activity]) -> list[Track]:
+    """One track for each sound: the first, unless one of its copies is clearly louder."""
+    kept = []
+    for group in group_copies([activities[track] for track in tracks]):
+        if len(group) > 1:
+            channels = " and ".join(str(channel + 1) for channel in group)
+            logger.warning("%s: channels %s carry the same mix, so they are treated as one", audio, channels)
+        first, loudest = (
+            tracks[group[0]],
+            max((tracks[channel] for channel in group), key=lambda t: activities[t].level),
+        )
+        kept.append(loudest if activities[loudest].level > _CLEARLY_LOUDER * activities[first].level else first)
+    return kept
+
+
+def _only_track(audio: object, tracks: Sequence[Track], activities: dict[Track, Activity]) -> Track:
+    distinct = _without_copies(audio, tracks, activities)
+    if len(distinct) > 1:
+        raise InputError(f"{audio}: has {len(tracks)} channels; say which to use of each file, as in --channels 1,1")
+    return distinct[0]

@@ -5,39 +5,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from annotate.corpus.finding import AUDIO_SUFFIXES, VIDEO_SUFFIXES
-from annotate.corpus.label_sets import tell_unknown
+from annotate.audio.suffixes import AUDIO_SUFFIXES, VIDEO_SUFFIXES
 from annotate.formats.document import tidy
 from annotate.formats.kinds import require_label_path
+from annotate.labels.details import without_details
+from annotate.labels.labelling import Labelling
 from annotate.labels.scheme import Scheme
-from annotate.labels.spans import Annotation, Span
-from annotate.storage.label_file import LabelFile, naming
+from annotate.labels.spans import DETAILS, Span
+from annotate.storage import saving
+from annotate.storage.editing import recorded_positions
+from annotate.storage.label_file import LabelFile, reading
 from annotate.support.errors import InputError
-from annotate.support.files import PathLike
+from annotate.support.files import PathLike, require_not_input
 
 logger = logging.getLogger(__name__)
-
-
-def audio_beside(labels: Path) -> list[Path]:
-    """The recording of the same name, if there is one. Sound goes before video."""
-    alike = [p for p in labels.parent.iterdir() if p.stem == labels.stem and p.suffix.lower() in AUDIO_SUFFIXES]
-    return sorted(alike, key=lambda path: (path.suffix.lower() in VIDEO_SUFFIXES, path.suffix.lower() != ".wav", path))[
-        :1
-    ]
-
-
-def _every_tier(file: LabelFile) -> Annotation:
-    """Under their own names. One that repeats gets a number."""
-    tiers: dict[str, list[Span]] = {}
-    with naming(file.path):
-        for tier in file.document.tiers:
-            name = tier.name.strip() or "tier"
-            while name in tiers:
-                name += f" {len(tiers) + 1}"
-            tiers[name] = tidy(tier)
-    end = max([file.document.end or 0.0, *(spans[-1].end for spans in tiers.values() if spans)])
-    provenance = file.sidecar.provenance if file.sidecar else None
-    return Annotation(tiers, end, provenance, file.document.media, open_ended=not file.document.end)
 
 
 def convert(
@@ -49,21 +30,77 @@ def convert(
     media: Sequence[PathLike] = (),
     overwrite: bool = False,
 ) -> None:
-    """Write the speakers' tiers, or `all_tiers` with intervals as they are, in the format that `target` names."""
+    """Write a label file in another format. Forms, notes and what has been checked go with it.
+
+    Parameters
+    ----------
+    source, target : str or path
+        The file to read and the file to write. Their suffixes name the formats.
+    scheme : Scheme, optional
+        How to read tier names and labels that are not chmm's own.
+    all_tiers : bool, optional
+        Whether to copy every interval tier as it is, and not only the speakers'.
+    media : sequence of str or path, optional
+        The recordings that an ELAN file links to. By default it is the one with the source's name.
+    overwrite : bool, optional
+        Whether to replace a target that exists.
+
+    Examples
+    --------
+    >>> import annotate
+    >>> annotate.convert("corpus/talk0.TextGrid", "talk0.csv")
+    >>> annotate.Annotation.load("talk0.csv").speakers
+    ['A', 'B']
+    """
     source, target = Path(source), Path(target)
+    require_not_input(target, [source])
     require_label_path(target, overwrite=overwrite)
     file = LabelFile(source, scheme)
-    if target.exists() and target.samefile(source):
-        raise InputError(f"{target}: is the file to convert; give another name")
-    if all_tiers and (file.scheme != Scheme() or (file.sidecar and set(file.sidecar.tiers.values()) - {"A", "B"})):
-        raise InputError("--all-tiers copies tiers as they are, so it takes no mapping, nor tiers that --add renamed")
-    annotation = _every_tier(file) if all_tiers else file.annotation
-    if not all_tiers:
-        tell_unknown([annotation], file.scheme)
-        if file.unused_tiers and not file.document.by_speaker:
-            logger.warning("left out: %s; --all-tiers keeps them", ", ".join(map(repr, file.unused_tiers)))
+    labelling = _every_tier(file) if all_tiers else _speakers_tiers(file)
     if target.suffix.lower() == ".eaf":
-        annotation = replace(annotation, media=[*map(Path, media)] or annotation.media or audio_beside(source))
-        if not annotation.media:
+        labelling = replace(labelling, media=[*map(Path, media)] or labelling.media or _audio_beside(source))
+        if not labelling.media:
             logger.warning("%s is linked to no recording; --media names one", target)
-    annotation.save(target, overwrite=overwrite)
+    saving.save(labelling, target, overwrite=overwrite)
+
+
+def _speakers_tiers(file: LabelFile) -> Labelling:
+    labelling = file.labelling
+    if notice := file.scheme.unknown_notice(span.label for spans in labelling.tiers.values() for span in spans):
+        logger.warning("%s", notice)
+    if unused := file.unused_tiers:
+        logger.warning("left out: %s; --all-tiers keeps them", ", ".join(map(repr, unused)))
+    return labelling
+
+
+def _every_tier(file: LabelFile) -> Labelling:
+    """Under their own names, of which one that repeats gets a number. Tiers with a history keep it."""
+    if file.scheme != Scheme():
+        raise InputError("--all-tiers copies tiers as they are, so it takes no mapping")
+    recorded = recorded_positions(file)
+    # Saving writes these anew from the spans' statuses and details.
+    derived = {place for position in recorded for place in file.absorbed_layers(position)} | {file.about_position}
+    speakers: dict[str, Sequence[Span]] = {}
+    others: dict[str, Sequence[Span]] = {}
+    histories = {}
+    for position, tier in enumerate(file.document.tiers):
+        name = tier.name.strip() or "tier"
+        while name in speakers or name in others:
+            name += f" {position + 1}"
+        if position in recorded:
+            copied = [d for d in DETAILS if file.layer_position(position, d) not in (None, *derived)]
+            labels = without_details(file.tier_labels(position), copied)
+            speakers[name], histories[name] = labels.spans, labels.history
+        elif position not in derived:
+            with reading(file.path):
+                others[name] = tidy(tier)
+    ends = (spans[-1].end for spans in (*speakers.values(), *others.values()) if spans)
+    duration, provenance = max([file.stated_duration or 0.0, *ends]), replace(file.provenance, histories=histories)
+    return Labelling(speakers, duration, provenance, file.document.media, not file.stated_duration, others)
+
+
+def _audio_beside(labels: Path) -> list[Path]:
+    """The recording of the same name, if there is one. Sound goes before video, and wav before other sound."""
+    alike = [p for p in labels.parent.iterdir() if p.stem == labels.stem and p.suffix.lower() in AUDIO_SUFFIXES]
+    alike.sort(key=lambda path: (path.suffix.lower() in VIDEO_SUFFIXES, path.suffix.lower() != ".wav", path))
+    return alike[:1]

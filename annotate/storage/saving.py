@@ -1,68 +1,66 @@
-"""Writes a label file, or adds tiers to one, together with its sidecar."""
+"""Writes a label file together with its sidecar, and first keeps a backup of any person's work that is in the way."""
 
-from collections.abc import Mapping
+import hashlib
 from pathlib import Path
 
-from annotate.formats.document import Tier
 from annotate.formats.kinds import require_label_path, writer
-from annotate.labels.scheme import fold
-from annotate.labels.spans import SPEAKERS, Annotation
+from annotate.labels.labelling import Labelling
 from annotate.storage import sidecar
-from annotate.storage.label_file import LabelFile, naming
-from annotate.support.errors import InputError
-from annotate.support.files import write_together
+from annotate.storage.sidecar import Sidecar
+from annotate.support.backups import keep_backup
+from annotate.support.errors import InputError, naming
+from annotate.support.writing import write_together
 
 
-def store(path: Path, contents: bytes, annotation: Annotation, tier_names: Mapping[str, str]) -> None:
-    notes = sidecar.path_for(path)
-    if annotation.provenance:
-        duration = 0 if annotation.open_ended else annotation.duration
-        # The sidecar goes first: without it, a model's labels would pass for a person's.
-        write_together(
-            {notes: sidecar.render(sidecar.Sidecar(annotation.provenance, tier_names, duration)), path: contents}
-        )
-    else:
-        write_together({path: contents})
-        notes.unlink(missing_ok=True)
-
-
-def write(annotation: Annotation, path: Path, *, overwrite: bool) -> None:
+def save(labelling: Labelling, path: Path, *, overwrite: bool) -> None:
     require_label_path(path, overwrite=overwrite)
     with naming(path):
-        contents = writer(path)(annotation, path)
-    store(path, contents, annotation, {speaker: speaker for speaker in SPEAKERS if speaker in annotation.tiers})
+        contents = writer(path)(labelling, path)
+    notes = sidecar_for(labelling)
+    if notes and all(labelling.of(speaker).untouched for speaker in labelling.tiers):
+        notes = notes._replace(untouched_sha256=_checksum(contents))
+    keep_any_work(path, contents)
+    store(path, contents, notes)
 
 
-def made_by_model(file: LabelFile) -> dict[str, int]:
-    """For each speaker, the position of the tier that chmm put in the file."""
-    names = [fold(tier.name) for tier in file.document.tiers]
-    tiers = file.sidecar.tiers if file.sidecar and file.sidecar.provenance.model else {}
-    return {speaker: names.index(fold(name)) for speaker, name in tiers.items() if fold(name) in names}
+def sidecar_for(labelling: Labelling) -> Sidecar | None:
+    """None for a person's plain labels."""
+    speakers = {speaker: labelling.of(speaker) for speaker in labelling.tiers}
+    notes = {speaker: sidecar.notes_on(own) for speaker, own in speakers.items()}
+    if not any(own.history.by_model or own.history.lost or own.decided for own in speakers.values()):
+        return None
+    return Sidecar(labelling.provenance, notes, 0 if labelling.open_ended else labelling.duration)
 
 
-def require_addable(path: Path, *, overwrite: bool) -> LabelFile:
-    file = LabelFile(path)
-    if not file.document.rewrite:
-        raise InputError(f"{path}: tiers can be added only to a TextGrid or an ELAN file")
-    if file.sidecar and not overwrite and (made_by_model(file) or any(file.sidecar.provenance.marks.values())):
-        raise InputError(f"{path}: already has chmm's tiers or review notes; pass --overwrite to replace those")
-    return file
+def store(path: Path, contents: bytes, notes: Sidecar | None) -> None:
+    """Put a label file and its sidecar in place, whatever is there."""
+    if notes:
+        # The sidecar goes first: a folder run takes a label file that exists for finished.
+        write_together({sidecar.path_for(path): sidecar.render(notes), path: contents})
+    else:
+        write_together({path: contents})
+        sidecar.path_for(path).unlink(missing_ok=True)
 
 
-def add(annotation: Annotation, path: Path, *, overwrite: bool) -> None:
-    """The tiers are named A and B. If the file has its own of those names, they are "chmm A" and "chmm B"."""
-    if not path.exists():
-        return write(annotation, path, overwrite=overwrite)
-    file = require_addable(path, overwrite=overwrite)
-    tiers, earlier = file.document.tiers, made_by_model(file)
-    taken = {fold(tier.name) for place, tier in enumerate(tiers) if place not in earlier.values()}
-    prefix = ""
-    while any(fold(prefix + speaker) in taken for speaker in SPEAKERS):
-        prefix += "chmm "
-    names = {s: tiers[earlier[s]].name if s in earlier else prefix + s for s in (*annotation.tiers, *earlier)}
-    changed = {place: annotation.tiers.get(speaker, []) for speaker, place in earlier.items()}
-    added = [Tier(names[speaker], spans) for speaker, spans in annotation.tiers.items() if speaker not in earlier]
-    assert file.document.rewrite
-    with naming(path):
-        contents = file.document.rewrite(changed, added)
-    return store(path, contents, annotation, names)
+def keep_any_work(path: Path, new_contents: bytes | None = None) -> None:
+    """Back up the label file at `path` and its sidecar, unless replacing them loses nothing of a person's.
+
+    The sidecar may be there alone, if its label file has been renamed.
+    """
+    notes_path, notes = sidecar.path_for(path), None
+    try:
+        notes = sidecar.read(notes_path) if notes_path.exists() else None
+        sidecar_has_work = bool(notes and notes.holds_decisions)
+    except InputError:
+        sidecar_has_work = True  # there is no telling what it holds
+    labels_have_work = False
+    if path.exists():
+        contents = path.read_bytes()
+        is_untouched = notes is not None and notes.untouched_sha256 == _checksum(contents)
+        labels_have_work = not is_untouched and contents not in (new_contents, b"")
+    if labels_have_work or sidecar_has_work:
+        keep_backup(path, [(notes_path, sidecar.ENDING)])
+
+
+def _checksum(contents: bytes) -> str:
+    return hashlib.sha256(contents).hexdigest()

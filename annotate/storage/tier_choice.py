@@ -1,83 +1,148 @@
-"""Gives a document's tiers to the two speakers, and its labels their classes, as a scheme says."""
+"""Decides which of a document's tiers are whose: as a scheme says, or else as the file itself shows."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
-from annotate.formats.document import Document, tidy
-from annotate.labels.scheme import Scheme, fold
-from annotate.labels.spans import SPEAKERS, Span
-from annotate.labels.tiers import overlay
+from annotate.formats.document import Document, Tier
+from annotate.labels.names import (
+    ABOUT_TIER,
+    ADDED_PREFIX,
+    LETTERS,
+    are_letters,
+    fold,
+    layer_of,
+    require_few_enough,
+    speaker_name,
+)
+from annotate.labels.scheme import Scheme
 from annotate.support.errors import InputError
 
-Choice = dict[str, list[int]]  # for each speaker, the positions of their tiers
+Choice = dict[str, list[int]]  # for each speaker in order, the positions of their tiers
+
+_TIERS_SHOWN = 12
+
+
+def candidate_positions(document: Document) -> list[int]:
+    """The tiers that could be a speaker's, as they are neither a further layer nor the tier "chmm"."""
+    return [p for p, tier in enumerate(document.tiers) if not layer_of(tier.name) and fold(tier.name) != ABOUT_TIER]
+
+
+def holds_classes(tier: Tier, scheme: Scheme) -> bool:
+    """Whether most of its labels are speech, filler and the like. A tier of words has such a label only by chance."""
+    labels = [label for span in tier.spans if (label := span.label.strip())]
+    known = {label for label in set(labels) if scheme.recognises(label)}
+    return 2 * sum(label in known for label in labels) > len(labels)
+
+
+def without_prefix(name: str) -> str:
+    """The speaker of a tier that `--add` had to give another name."""
+    while name.startswith(ADDED_PREFIX):
+        name = name.removeprefix(ADDED_PREFIX)
+    return speaker_name(name)
+
+
+def choose_tiers(document: Document, scheme: Scheme, listed: Sequence[str], renamed: Collection[int]) -> Choice:
+    """`listed` are the tiers that the file or its sidecar names as speakers'. `renamed` were such tiers once."""
+    choice = _as_mapped(document, scheme.tiers)
+    if not choice:
+        # A file in chmm's own layout is read as such beside the user's, so that the two can be compared.
+        choice = _as_found(document, scheme, listed, renamed)
+    has_no_rows = document.by_speaker and not document.tiers
+    if not choice and has_no_rows:
+        return {LETTERS[0]: []}
+    if not choice:
+        raise _no_speakers(document, scheme)
+    require_few_enough(len(choice))
+    return dict(sorted(choice.items())) if are_letters(choice) else choice
+
+
+def _number(document: Document, position: int) -> str:
+    return f"#{document.tiers[position].number or position + 1}"
+
+
+def _only_one(document: Document, positions: list[int], name: str) -> list[int]:
+    if len(positions) > 1:
+        numbers = " and ".join(_number(document, position) for position in positions[:5])
+        raise InputError(
+            f"{len(positions)} tiers are named {name} ({numbers}); rename one, or choose as in --tier '#1=A'"
+        )
+    return positions
 
 
 def _matching(document: Document, pattern: str) -> list[int]:
     wanted = re.compile(".*".join(map(re.escape, fold(pattern).split("*"))))
-    found = [place for place, tier in enumerate(document.tiers) if wanted.fullmatch(fold(tier.name))]
-    exact = [place for place in found if document.tiers[place].name.strip() == pattern]
-    numbered = [place for place, tier in enumerate(document.tiers) if pattern == f"#{tier.number or place + 1}"]
-    if document.by_speaker and "*" not in pattern:
-        return found or numbered  # "a" and "A" in one column are one speaker
-    if len(found := exact or found or numbered) > 1:
-        numbers = " and ".join(f"#{document.tiers[place].number or place + 1}" for place in found[:5])
-        raise InputError(
-            f"{len(found)} tiers are named {pattern} ({numbers}); rename one, or choose as in --tier '#1=A'"
-        )
-    return found
+    found = [position for position, tier in enumerate(document.tiers) if wanted.fullmatch(fold(tier.name))]
+    exact = [position for position in found if document.tiers[position].name.strip() == pattern]
+    not_layers = [position for position in found if not layer_of(document.tiers[position].name)]
+    numbered = [position for position in range(len(document.tiers)) if pattern == _number(document, position)]
+    return _only_one(document, exact or not_layers or found or numbered, pattern)
 
 
-def choose_tiers(document: Document, wanted: Mapping[str, str]) -> Choice:
+def _as_mapped(document: Document, wanted: Mapping[str, str]) -> Choice:
     """Names that a file lacks are passed over, since each recording of a corpus may have its own."""
-    choice: Choice = {speaker: [] for speaker in SPEAKERS}
-    for pattern, speaker in (wanted or {speaker: speaker for speaker in SPEAKERS}).items():
-        choice[speaker] += [place for place in _matching(document, pattern) if place not in choice[speaker]]
-    if set(choice["A"]) & set(choice["B"]):
-        raise InputError("one tier is mapped to both speakers")
-    choice = {speaker: places for speaker, places in choice.items() if places}
-    others = unused_tiers(document, choice)
-    example = f"as in --tier '{others[0] if others else 'NAME'}={'B' if 'A' in choice else 'A'}'"
-    if not choice and wanted:
-        return _unless_missing(document, wanted, example)
-    if not choice and (document.tiers or not document.by_speaker):
-        raise _missing(document, "A or B", example)
-    if document.by_speaker and others and len(choice) < len(set(wanted.values()) or SPEAKERS):
-        raise InputError(f"has the unknown speaker {others[0]!r}; map each speaker, {example}")
-    return {"A": [], **choice} if document.by_speaker else choice
+    choice: Choice = {}
+    owners: dict[int, str] = {}
+    for pattern, target in wanted.items():
+        speaker = speaker_name(target)
+        for position in _matching(document, pattern):
+            if owners.setdefault(position, speaker) != speaker:
+                raise InputError(f"one tier is mapped to both {owners[position]} and {speaker}")
+            if position not in choice.setdefault(speaker, []):
+                choice[speaker].append(position)
+    absent = [speaker for speaker in map(speaker_name, wanted.values()) if speaker not in choice]
+    unmapped = [document.tiers[position].name for position in candidate_positions(document) if position not in owners]
+    if choice and absent and unmapped and document.by_speaker:
+        raise InputError(f"has the unknown speaker {unmapped[0]!r}; map each, as in --tier '{unmapped[0]}={absent[0]}'")
+    return choice
 
 
-def _unless_missing(document: Document, wanted: Mapping[str, str], example: str) -> Choice:
-    """A file in chmm's own layout is read as such beside the user's, so that the two can be compared."""
-    if any(_matching(document, speaker) for speaker in SPEAKERS) or (document.by_speaker and not document.tiers):
-        return choose_tiers(document, {})
-    raise _missing(document, " or ".join(map(repr, wanted)), example)
+def _as_found(document: Document, scheme: Scheme, listed: Sequence[str], renamed: Collection[int]) -> Choice:
+    """The user's own tiers go before those that `--add` put beside them under other names."""
+    tiers, candidates = document.tiers, candidate_positions(document)
+    added = [position for position in candidates if tiers[position].name.startswith(ADDED_PREFIX)]
+    own = [position for position in candidates if position not in added]
+    listed = [name for name in listed if not name.startswith(ADDED_PREFIX)]
+    lettered = _lettered(document, own, scheme)
+    wanted = {fold(name) for name in (*listed, *scheme.names)}
+    chosen = [p for p in own if fold(tiers[p].name) in wanted or p in renamed]
+    if not chosen or any(name in LETTERS for name in listed):
+        chosen += lettered
+
+    if not scheme.tiers and (document.by_speaker or not chosen):
+        chosen += _by_their_labels(document, own, scheme)
+
+    # A table has no rows for someone who said nothing.
+    choice: Choice = {speaker_name(name): [] for name in listed} if document.by_speaker else {}
+    spelled = {fold(name): name for name in choice}
+    for position in sorted(set(chosen)) or added:
+        name = without_prefix(tiers[position].name)
+        choice.setdefault(spelled.setdefault(fold(name), name), []).append(position)
+    for name, positions in choice.items():
+        exact = [position for position in positions if tiers[position].name.strip() == name]
+        choice[name] = _only_one(document, exact or positions, name)
+    return choice
 
 
-def _missing(document: Document, names: str, example: str) -> InputError:
-    present = ", ".join(repr(tier.name) for tier in document.tiers[:12]) or "no tiers"
-    return InputError(f"has no interval tier named {names} (it has {present}); map its tiers to speakers, {example}")
+def _by_their_labels(document: Document, positions: Sequence[int], scheme: Scheme) -> list[int]:
+    """Under other names than letters, only its labels can tell a speaker's tier from a transcript or from notes.
+
+    The names in a table's speaker column are speakers even with labels of their own, if none has ours.
+    """
+    of_classes = [position for position in positions if holds_classes(document.tiers[position], scheme)]
+    return list(positions) if document.by_speaker and not of_classes else of_classes
 
 
-def unused_tiers(document: Document, choice: Choice) -> list[str]:
-    """Those with any label."""
-    used = {place for places in choice.values() for place in places}
-    tiers = (tier for place, tier in enumerate(document.tiers) if place not in used)
-    return [tier.name for tier in tiers if any(span.label.strip() for span in tier.spans)]
+def _lettered(document: Document, positions: Sequence[int], scheme: Scheme) -> list[int]:
+    """Tiers A, B, C and so on. A letter out of turn, such as P for phones, counts only if it holds our classes."""
+    letters = {p: name for p in positions if (name := speaker_name(document.tiers[p].name)) in LETTERS}
+    first_gap = next((letter for letter in LETTERS[2:] if letter not in letters.values()), "~")
+    return [p for p, letter in letters.items() if letter < first_gap or holds_classes(document.tiers[p], scheme)]
 
 
-def speaker_tiers(document: Document, choice: Choice, scheme: Scheme) -> dict[str, list[Span]]:
-    def classified(spans: Sequence[Span]) -> list[Span]:
-        classes = {label: scheme.classify(label) for label in {span.label for span in spans}}
-        return [
-            s if classes[s.label] == s.label else s._replace(label=classes[s.label]) for s in spans if classes[s.label]
-        ]
-
-    tidied = {speaker: [tidy(document.tiers[place]) for place in places] for speaker, places in choice.items()}
-    # A file with nothing but chmm's own classes is not one of words, and may be the other side of a comparison.
-    labels = (span.label for parts in tidied.values() for spans in parts for span in spans)
-    words = scheme.word_list if scheme.words and not all(map(scheme.knows, labels)) else None
-    tiers = {}
-    for speaker, parts in tidied.items():
-        parts = parts if words else list(map(classified, parts))
-        tiers[speaker] = parts[0] if len(parts) == 1 else overlay(span for spans in parts for span in spans)
-    return words.derive(tiers) if words else tiers
+def _no_speakers(document: Document, scheme: Scheme) -> InputError:
+    present = ", ".join(repr(tier.name) for tier in document.tiers[:_TIERS_SHOWN]) or "no tiers"
+    wanted = f"named {' or '.join(map(repr, scheme.tiers))}" if scheme.tiers else "that is plainly a speaker's"
+    example = document.tiers[0].name if document.tiers else "NAME"
+    return InputError(
+        f"has no interval tier {wanted} (it has {present}); map its tiers to speakers, as in --tier '{example}=A'"
+    )

@@ -1,8 +1,8 @@
-"""Reading users' files within a limit, and writing so that a crash or a full disk never leaves half of one."""
+"""Reads users' files within a limit, and checks an output's name before any work is done."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+import stat
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from annotate.support.errors import InputError
 PathLike = str | os.PathLike[str]
 
 MAX_TEXT_BYTES = 256 << 20
+_ANY_WRITE_PERMISSION = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 
 
 def require_file(path: Path) -> None:
@@ -21,7 +22,7 @@ def require_file(path: Path) -> None:
 
 
 def require_readable(path: Path) -> None:
-    """For files that are read whole."""
+    """Refuse a file that is missing, empty, or too large to read whole."""
     require_file(path)
     if path.stat().st_size > MAX_TEXT_BYTES:
         raise InputError(f"{path}: is larger than the limit of {MAX_TEXT_BYTES >> 20} MB; split it")
@@ -44,47 +45,27 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def require_writable(path: Path, *, overwrite: bool) -> None:
-    """Call this before long work too, so that a refusal comes at once."""
+    """Refuse a path that may not be written. Call this before long work too, so that a refusal comes at once."""
     if path.is_dir():
         raise InputError(f"{path}: is a folder; give the name of a file")
-    if path.exists() and not overwrite:
+    if not path.exists():
+        return
+    if not overwrite:
         raise InputError(f"{path}: already exists; choose another name, or pass --overwrite (overwrite=True in Python)")
+    # Renaming over a file needs no permission on it, and root needs none at all, so the system would not object.
+    if not (os.access(path, os.W_OK) and path.stat().st_mode & _ANY_WRITE_PERMISSION):
+        raise InputError(f"{path}: is read-only; make it writable, or choose another name")
 
 
 def require_output(path: Path, what: str, suffixes: Sequence[str], *, overwrite: bool) -> None:
+    """Refuse a path that may not be written, or that ends in none of the `suffixes`."""
     if path.suffix.lower() not in map(str.lower, suffixes):
         raise InputError(f"{path}: {what} must end in {', '.join(suffixes[:-1])} or {suffixes[-1]}")
     require_writable(path, overwrite=overwrite)
 
 
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A temporary name to write to. It becomes `path` if the block ends without an error."""
-    path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{os.urandom(8).hex()}.part")
-    try:
-        yield temporary
-        _flush(temporary)
-        if path.exists():
-            temporary.chmod(path.stat().st_mode)
-        temporary.replace(path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from error
-    finally:
-        temporary.unlink(missing_ok=True)
-
-
-def _flush(path: Path) -> None:
-    with path.open("rb+") as file:
-        os.fsync(file.fileno())
-
-
-def write_together(contents: Mapping[Path, bytes]) -> None:
-    """All are on the disk before any is put in place. They then appear in the order given."""
-    with ExitStack() as stack:
-        for position, path in enumerate(reversed(list(contents)), 1):
-            temporary = stack.enter_context(replacing(path))
-            temporary.write_bytes(contents[path])
-            if position < len(contents):
-                _flush(temporary)
+def require_not_input(output: Path, inputs: Iterable[PathLike | None]) -> None:
+    """Refuse an output that is one of the command's own inputs, under any name."""
+    existing = (path for path in inputs if path is not None and Path(path).exists())
+    if output.exists() and any(map(output.samefile, existing)):
+        raise InputError(f"{output}: is also an input, and writing would destroy it; choose another name")

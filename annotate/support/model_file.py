@@ -18,12 +18,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from annotate.support.errors import InputError
-from annotate.support.files import replacing, require_writable
+from annotate.support.files import require_writable
+from annotate.support.writing import replacing
 
 FORMAT = "chmm-model"
 VERSION = 1
 MAX_BYTES = 256 << 20
 _HEADER = "model.json"
+_ZIP_START = b"PK"
 _LONGEST_CAUSE = 120  # characters of the underlying error that are shown
 _ENCRYPTED_FLAG = 0x1  # among the flags of a zip's member
 _NPY_VERSION = (1, 0)  # what numpy writes for every array of plain numbers
@@ -60,15 +62,24 @@ class Contents(NamedTuple):
     checksum: str = ""
 
 
+def require_model_path(path: Path, *, overwrite: bool) -> None:
+    """Refuse a path that may not be written. A model's name may end in anything, so only a model is overwritten."""
+    require_writable(path, overwrite=overwrite)
+    if path.exists() and path.stat().st_size:
+        with path.open("rb") as file:
+            if file.read(len(_ZIP_START)) != _ZIP_START:
+                raise InputError(f"{path}: is not a model, and writing would destroy it; choose another name")
+
+
 def write(path: Path, contents: Contents, *, overwrite: bool) -> None:
     """Write a model file, whole or not at all. Equal contents make equal files.
 
     Raises
     ------
     InputError
-        If `path` is a folder, or exists and `overwrite` is false.
+        If `path` is a folder, or exists and either is no model or `overwrite` is false.
     """
-    require_writable(path, overwrite=overwrite)
+    require_model_path(path, overwrite=overwrite)
     header = {"format": FORMAT, "version": VERSION, **contents.header}
     members = {_HEADER: json.dumps(header, indent=1).encode()}
     for name, array in contents.arrays.items():

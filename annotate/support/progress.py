@@ -7,10 +7,8 @@ command. It appears only once the work has lasted a moment, and it is wiped when
 import logging
 import sys
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import TypeVar
-
-from chmm.runtime import parallel_iter
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -37,6 +35,7 @@ def with_progress(items: Iterable[Item], description: str, total: int | None) ->
 
 def map_with_progress(function: Callable[[Item], Result], items: Iterable[Item], description: str) -> list[Result]:
     """Apply `function` to the items on all cores, while a bar counts the results."""
+    from chmm.runtime import parallel_iter  # it loads numba, which work on labels alone does without
+
     jobs = list(items)
-    results: Iterator[Result] = parallel_iter(function, jobs)
-    return list(with_progress(results, description, len(jobs)))
+    return list(with_progress(parallel_iter(function, jobs), description, len(jobs)))

@@ -1,11 +1,14 @@
 """Runs jobs on this machine's cores, or on a Dask cluster, behind one interface."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from annotate.support.errors import InputError, import_extra
+from annotate.support.progress import with_progress
 from chmm.runtime import limit_blas, on_one_core, parallel_iter
+
+_CONNECT_SECONDS = 10
 
 
 class Workers:
@@ -14,9 +17,9 @@ class Workers:
     def share(self, value: Any) -> Any:
         return value
 
-    def keep(self, function: Callable[..., Any], jobs: Iterable[tuple[Any, ...]]) -> list[Any]:
-        """The results stay where they were made."""
-        return list(self.run(function, jobs))
+    def keep(self, function: Callable[..., Any], jobs: Sequence[tuple[Any, ...]], description: str) -> list[Any]:
+        """The results stay where they were made. `description` is for the progress bar."""
+        return list(with_progress(self.run(function, jobs), description, len(jobs)))
 
     def run(self, function: Callable[..., Any], jobs: Iterable[tuple[Any, ...]]) -> Iterator[Any]:
         """The results, in order."""
@@ -42,11 +45,14 @@ class _Cluster(Workers):
     def share(self, value: Any) -> Any:
         return self._client.submit(_same, value, pure=False)
 
-    def keep(self, function: Callable[..., Any], jobs: Iterable[tuple[Any, ...]]) -> list[Any]:
+    def keep(self, function: Callable[..., Any], jobs: Sequence[tuple[Any, ...]], description: str) -> list[Any]:
+        return self._submit(function, jobs)
+
+    def _submit(self, function: Callable[..., Any], jobs: Iterable[tuple[Any, ...]]) -> list[Any]:
         return [self._client.submit(_as_in_a_local_pool, function, *job, pure=False) for job in jobs]
 
     def run(self, function: Callable[..., Any], jobs: Iterable[tuple[Any, ...]]) -> Iterator[Any]:
-        futures = self.keep(function, jobs)[::-1]
+        futures = self._submit(function, jobs)[::-1]
         while futures:
             yield futures.pop().result()
 
@@ -58,7 +64,7 @@ def open_workers(scheduler: str | None) -> Iterator[Workers]:
         return
     distributed = import_extra("distributed", "cluster")
     try:
-        client = distributed.Client(scheduler, timeout=10, set_as_default=False)
+        client = distributed.Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"{scheduler}: no Dask scheduler answers there ({str(error).splitlines()[0]})") from error
     with client:

@@ -3,16 +3,16 @@
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import groupby, zip_longest
-from pathlib import Path
 
 import numpy as np
 
 from annotate.audio.decoding import open_audio
-from annotate.audio.tracks import checked_blocks, locate_channels
-from annotate.corpus.finding import Source
+from annotate.audio.source import Audio, Source
+from annotate.audio.tracks import Place, checked_blocks, locate_channels
 from annotate.speakers.crosstalk import same_mix
-from annotate.speakers.recording import speaker_files
-from annotate.support.errors import InputError
+from annotate.support.errors import InputError, counted
+from annotate.support.progress import with_progress
+from annotate.turns.transcripts import PAIR
 from annotate.turns.voice import ACOUSTIC, Listener
 from chmm.turns import RATE, Conversation
 from chmm.turns.conversation import ACTIVITY, concatenate
@@ -25,6 +25,7 @@ Chunks = Iterator[list[np.ndarray]]
 
 
 def _in_seconds(blocks: Chunks, rate: int) -> Iterator[np.ndarray]:
+    """The same samples in chunks (channels, samples) that last equally long at any rate."""
     pending, size = [], _CHUNK_SECONDS * rate
     for rows in blocks:
         pending.append(np.array(rows))
@@ -35,14 +36,15 @@ def _in_seconds(blocks: Chunks, rate: int) -> Iterator[np.ndarray]:
     yield np.hstack(pending)
 
 
-def _places(source: Source) -> list[tuple[Path, int, int]]:
+def _places(source: Source) -> list[tuple[Audio, Place]]:
+    """Where each of the two speakers' channels is."""
     places = []
-    for path, channels in speaker_files(source.audio, source.partner, source.channels):
-        with open_audio(path) as stream:
-            places += [(path, *place) for place in locate_channels(path, stream, channels)]
-    if len(places) != 2:
-        advice = _TWO_SPEAKERS if len(places) < 2 else "say which to use of each file, as in --channels 1,1"
-        raise InputError(f"{source.audio}: gives {len(places)} channel{'s' * (len(places) > 1)}; {advice}")
+    for audio, channels in source.parts():
+        with open_audio(audio) as stream:
+            places += [(audio, place) for place in locate_channels(audio, stream, channels)]
+    if len(places) != len(PAIR):
+        advice = _TWO_SPEAKERS if len(places) < len(PAIR) else "turn-taking is for two, so choose with --channels"
+        raise InputError(f"{source.audio}: gives {counted(len(places), 'channel')}; {advice}")
     return places
 
 
@@ -59,16 +61,17 @@ def _in_step(sources: Sequence[Iterator[np.ndarray]], rates: Sequence[int]) -> C
 def _open_speakers(source: Source) -> Iterator[tuple[list[int], Chunks]]:
     with ExitStack() as stack:
         rates, sources = [], []
-        for (path, index), places in groupby(_places(source), lambda place: place[:2]):
-            stream, chosen = stack.enter_context(open_audio(path, index)), [place[2] for place in places]
+        for (audio, index), places in groupby(_places(source), lambda pair: (pair[0], pair[1].stream)):
+            stream, chosen = stack.enter_context(open_audio(audio, index)), [place.channel for _, place in places]
             rates += [stream.rate] * len(chosen)
-            sources.append(_in_seconds(checked_blocks(path, stream, chosen), stream.rate))
+            sources.append(_in_seconds(checked_blocks(audio, stream, chosen), stream.rate))
         yield rates, _in_step(sources, rates)
 
 
 def listen_to(source: Source) -> Conversation:
+    """Who speaks in each 50 ms, and the acoustic features."""
     with _open_speakers(source) as (rates, chunks):
-        heard = concatenate(list(map(Listener(rates).push, chunks)))
+        heard = concatenate(list(map(Listener(rates).push, with_progress(chunks, "Listening", None))))
     powers = 10 ** (heard.feature(ACOUSTIC)[..., 0] / 10)
     if heard.feature(ACTIVITY).any() and same_mix(list(map(find_activity, powers))):
         raise InputError(f"{source.audio}: both channels carry the same mix; {_TWO_SPEAKERS}")

@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from annotate.corpus.finding import Source
+from annotate.audio.source import Source
 from annotate.labels.spans import Span
-from annotate.storage.label_file import naming
+from annotate.storage.label_file import reading
 from annotate.support.errors import InputError
 from annotate.turns.transcripts import Transcript
+from chmm.turns import RATE
 
 TEST_QUADS, TUNING_QUADS = ("q4", "q7"), ("q1", "q2")
 _SHORTEST_WORD = 0.025
@@ -40,12 +42,12 @@ def _tags(data: Path, name: str, words: dict[str, Span]) -> Iterator[Span]:
     for tagged in _root(data / "pos" / f"{name}.pos.xml").iter("tw"):
         target = _last_target(tagged)
         if word := words.get(through.get(target, target)):
-            yield word._replace(label=tagged.get("tag", ""))
+            yield replace(word, label=tagged.get("tag", ""))
 
 
 def _speaker(path: Path) -> tuple[dict[str, list[Span]], float]:
     elements, name = list(_root(path)), path.name.removesuffix(".timed-units.xml")
-    with naming(path):
+    with reading(path):
         spans = [
             Span(float(e.get("start", "")), float(e.get("end", "")), e.text or e.get("type", "")) for e in elements
         ]
@@ -66,4 +68,4 @@ def read_dialogue(giver: Path) -> Transcript:
     (a, a_end), (b, b_end) = _speaker(giver), _speaker(giver.with_name(f"{name}.f.timed-units.xml"))
     audio = next(giver.parents[1].glob(f"signals/**/{name}.mix.wav"), None)
     layers = {layer: (a[layer], b[layer]) for layer in a if layer in b}
-    return Transcript(name, int(max(a_end, b_end) / 0.05), layers, Source(name, audio) if audio else None)
+    return Transcript(name, int(max(a_end, b_end) / (1 / RATE)), layers, Source(name, audio) if audio else None)

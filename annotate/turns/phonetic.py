@@ -3,17 +3,20 @@
 import numpy as np
 
 import cqt_f0
-from annotate.corpus.finding import labelled_recordings
-from annotate.labels.scheme import fold
+from annotate.corpus.pairing import labelled_recordings
+from annotate.labels.names import fold
+from annotate.speakers.recording import Recording
 from annotate.storage.label_file import LabelFile
 from annotate.support.errors import InputError, import_extra
 from annotate.support.files import PathLike
+from chmm.turns import RATE
 from chmm.turns.bottleneck import WIDTH, Bottleneck, train_bottleneck
 from cqt_f0.mel import mfcc_block
 
 _DELAY = 6  # frames of 10 ms
 _PARTS = 3  # of each phone, which stand in for the paper's senones
-_REACH = 2
+_REACH = 2  # of the deltas, in frames
+_PER_FRAME = cqt_f0.FRAME_RATE // RATE  # frames of 10 ms in one of 50 ms
 
 
 def _cepstra(signal: cqt_f0.Signal, frames: int) -> np.ndarray:
@@ -25,8 +28,9 @@ def _cepstra(signal: cqt_f0.Signal, frames: int) -> np.ndarray:
 
 
 def phonetic(bottleneck: Bottleneck, signal: cqt_f0.Signal, frames: int) -> np.ndarray:
-    delayed = np.pad(bottleneck(_cepstra(signal, 5 * frames + 1)), ((_DELAY, 0), (0, 0)))
-    return delayed[: 5 * frames].reshape(frames, 5, WIDTH).mean(axis=1)
+    """(frames, 64): the bottleneck's outputs, delayed and averaged over each 50 ms."""
+    delayed = np.pad(bottleneck(_cepstra(signal, _PER_FRAME * frames + 1)), ((_DELAY, 0), (0, 0)))
+    return delayed[: _PER_FRAME * frames].reshape(frames, _PER_FRAME, WIDTH).mean(axis=1)
 
 
 def fit_bottleneck(corpus: PathLike, *, epochs: int = 5, seed: int = 0) -> Bottleneck:
@@ -36,13 +40,13 @@ def fit_bottleneck(corpus: PathLike, *, epochs: int = 5, seed: int = 0) -> Bottl
     cepstra, classes = [], []
     for source, labels in labelled_recordings(corpus):
         tiers = [tier for tier in LabelFile(labels).document.tiers if fold(tier.name).endswith(("phones", "phone"))]
-        recording = source.load()
-        if len(tiers) != len(recording.tracks):
+        recording = Recording.read(source)
+        if len(tiers) != len(recording.speakers):
             raise InputError(
                 f"{labels}: needs a tier of phones for each channel, such as 'A phones'; a forced aligner makes them"
             )
-        for tier, track in zip(sorted(tiers, key=lambda tier: fold(tier.name)), recording.tracks, strict=True):
-            cepstra.append(_cepstra(track, recording.frames))
+        for tier, speaker in zip(sorted(tiers, key=lambda tier: fold(tier.name)), recording.speakers, strict=True):
+            cepstra.append(_cepstra(speaker.track, recording.frames))
             classes.append(own := np.zeros(recording.frames, np.int64))
             for span in (span for span in tier.spans if span.label.strip()):
                 count, number = len(own[span.frames]), numbers.setdefault(span.label.strip(), len(numbers))

@@ -14,12 +14,12 @@ import soundfile
 import torch
 
 from annotate import Annotation, Detector
-from annotate.corpus.finding import Entry, labelled_recordings
+from annotate.corpus.pairing import Entry, labelled_recordings
 from annotate.detection.network_scorer import NetworkScorer
 from annotate.learning.training import describe
 from annotate.learning.training_data import Example, load_example, prepare
 from annotate.speakers.recording import Recording
-from annotate.support.files import replacing
+from annotate.support.writing import replacing
 from chmm.runtime import parallel_map
 from recipes.neural import material, pseudo_labels
 from recipes.neural.assemble import assemble
@@ -107,7 +107,7 @@ def held_out_examples(workspace: Workspace, scorer: NetworkScorer, *, parliament
     def simulated(job: tuple[int, Path]) -> Example:
         dialogue = Dialogue.load(job[1])
         samples = acoustics.record(dialogue, np.random.default_rng(job[0]))
-        recording = Recording(list(samples.T.copy()), len(samples) / RATE)
+        recording = Recording.of_tracks(list(samples.T.copy()), len(samples) / RATE)
         return prepare("simulated", recording, acoustics.reference(dialogue), scorer.extract)
 
     def real(entry: Entry) -> Example:

@@ -13,8 +13,9 @@ import numpy as np
 import soxr
 
 from annotate.detection.network_inputs import listen
-from annotate.labels.spans import FEEDBACK, FILLER, SILENCE, SPEECH, UNSURE, Annotation, Span
+from annotate.labels.spans import FEEDBACK, FILLER, SILENCE, SPEECH, UNSURE, Span
 from annotate.speakers.recording import Recording
+from annotate.storage.annotation import Annotation
 from cqt_f0.activity import moving_mean
 from recipes.simulator import RATE, acoustics, responses, sounds
 from recipes.simulator.clips import read_clips
@@ -44,7 +45,7 @@ def join(parts: Iterable[Material]) -> Material:
 
 
 def _recording(*tracks: np.ndarray) -> Recording:
-    return Recording([np.ascontiguousarray(track, np.float32) for track in tracks], len(tracks[0]) / RATE)
+    return Recording.of_tracks([np.ascontiguousarray(track, np.float32) for track in tracks], len(tracks[0]) / RATE)
 
 
 def _targets(spans: Iterable[Span], frames: int) -> np.ndarray:
@@ -84,7 +85,7 @@ def _degrade(samples: np.ndarray, level: float, rng: np.random.Generator) -> np.
 def from_monologue(samples: np.ndarray, tokens: list[Span], versions: int, rng: np.random.Generator) -> list[Material]:
     """Real speech in which only tokens are marked: as it is, then degraded and at other speeds."""
     clean = _recording(samples)
-    (activity,) = clean.activities
+    activity = clean.speakers[0].activity
     targets = np.full(clean.frames, BIT[SILENCE] | BIT[SPEECH], np.uint8)
     targets[activity.speaking & (moving_mean(activity.power, 5) > activity.level / 50)] = BIT[SPEECH]
     targets[moving_mean(activity.speaking.astype(np.float32), 5) == 0] = BIT[SILENCE]

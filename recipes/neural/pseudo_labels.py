@@ -1,5 +1,7 @@
 """Model-made labels for real English speech, kept only where two unrelated models agree."""
 
+from dataclasses import replace
+
 import numpy as np
 from transformers import pipeline
 
@@ -25,7 +27,7 @@ def transcribe(samples: np.ndarray) -> list[Span]:
 def label(samples: np.ndarray, teacher: Detector) -> list[Span]:
     """Fillers, and ? where the two disagree. A proposal that the recogniser heard as a plain word is speech."""
     words = transcribe(samples)
-    tables = teacher.scorer.score_recording(Recording([samples], len(samples) / RATE))
+    tables = teacher.scorer.score_recording(Recording.of_tracks([samples], len(samples) / RATE))
     doubtful = _SURE_FILLERS | _MAYBE_FEEDBACK
     spans = [Span(word.start - 0.15, word.end + 0.25, UNSURE) for word in words if word.label in doubtful]
     for token in teacher.label(tables, len(samples) / RATE, threshold=0.05).tokens("A"):
@@ -34,7 +36,7 @@ def label(samples: np.ndarray, teacher: Detector) -> list[Span]:
         if confident and heard <= _SURE_FILLERS | {"A"}:
             spans.append(token)
         elif heard and not heard & (_MAYBE_FILLERS | _MAYBE_FEEDBACK) and not confident:
-            spans.append(token._replace(label=SPEECH))
+            spans.append(replace(token, label=SPEECH))
         else:
-            spans.append(token._replace(label=UNSURE))
+            spans.append(replace(token, label=UNSURE))
     return spans

@@ -11,16 +11,15 @@ from annotate.labels.spans import (
     FILLER,
     FRAME_RATE,
     SILENCE,
-    SPEAKERS,
     SPEECH,
     UNSURE,
-    Annotation,
     Span,
     frame_mask,
     is_token,
 )
 from annotate.labels.words import join_words
 from annotate.learning.training_data import mask_spans
+from annotate.storage.annotation import Annotation
 from recipes.simulator import RATE, sounds
 from recipes.simulator.script import Word
 from recipes.simulator.staging import SPEECH_LEVEL, Dialogue
@@ -46,7 +45,7 @@ def spans(words: list[Word]) -> list[Span]:
 
 
 def reference(dialogue: Dialogue) -> Annotation:
-    return Annotation(dict(zip(SPEAKERS, map(spans, dialogue.words), strict=True)), len(dialogue.samples) / RATE)
+    return Annotation(dict(zip("AB", map(spans, dialogue.words), strict=True)), len(dialogue.samples) / RATE)
 
 
 def add_incidents(track: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from annotate import Annotation
-from annotate.corpus.finding import labelled_recordings
-from annotate.metrics.scoring import Counts, Key, Scores, compare, pool
+from annotate.corpus.pairing import labelled_recordings
+from annotate.metrics.counts import Counts, Key, Scores, pool
+from annotate.metrics.scoring import compare
 from chmm.runtime import parallel_map
 
 DEV_SETS = ("parliament", "dialogues", "meetings")
@@ -14,7 +15,7 @@ DEV_SETS = ("parliament", "dialogues", "meetings")
 def score_folder(folder: Path, annotate: Callable[[Path], Annotation]) -> Scores:
     return pool(
         parallel_map(
-            lambda e: compare(Annotation.load(e.labels), annotate(e.source.audio)), labelled_recordings(folder)
+            lambda e: compare(Annotation.load(e.labels), annotate(e.source.files[0])), labelled_recordings(folder)
         )
     )
 

@@ -11,13 +11,16 @@ from sklearn.preprocessing import StandardScaler
 
 import cqt_f0
 from annotate import Annotation, Detector
-from annotate.corpus.finding import Source
+from annotate.audio.source import Source
 from annotate.detection import mixture_scorer as classic
 from annotate.detection.encoder import FRAMES_PER_STEP
 from annotate.detection.network_scorer import Embedding, NetworkScorer
-from annotate.labels.spans import FRAME_RATE, SPEAKERS
-from annotate.learning.training_data import Example, load_example, load_examples, mask_spans, read_references
-from annotate.metrics.scoring import Scores, compare, pool
+from annotate.labels.names import LETTERS
+from annotate.labels.spans import FRAME_RATE
+from annotate.learning.references import read_references
+from annotate.learning.training_data import Example, load_example, load_examples, mask_spans
+from annotate.metrics.counts import Scores, pool
+from annotate.metrics.scoring import compare
 from annotate.speakers.recording import Recording
 from chmm.runtime import parallel_map
 from chmm.topology import STATES_PER_LABEL, UNKNOWN
@@ -46,7 +49,7 @@ def _best_label_per_frame(scorer: NetworkScorer, example: Example) -> Scores:
         speaker: sorted(
             span for n, label in enumerate(scorer.outputs) if label for span in mask_spans(track == n, label)
         )
-        for speaker, track in zip(SPEAKERS, tracks, strict=False)
+        for speaker, track in zip(LETTERS, tracks, strict=False)
     }
     return compare(example.reference, Annotation(tiers, example.frames / FRAME_RATE))
 

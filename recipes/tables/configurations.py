@@ -5,7 +5,7 @@ from annotate.detection import mixture_scorer as scorer
 from annotate.learning import classic as training
 from annotate.learning.settings import CONFIGURATIONS
 from annotate.learning.training_data import load_examples
-from annotate.metrics.scoring import pool
+from annotate.metrics.counts import pool
 from recipes import classic
 from recipes.tables import f_scores, print_header, print_row
 from recipes.workspace import Workspace

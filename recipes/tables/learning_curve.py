@@ -8,7 +8,7 @@ from annotate.detection.network_scorer import NetworkScorer
 from annotate.labels.spans import FRAME_RATE
 from annotate.learning.adaptation import adapt
 from annotate.learning.training_data import load_examples
-from annotate.metrics.scoring import pool
+from annotate.metrics.counts import pool
 from recipes.neural.build import build
 from recipes.tables import f_scores, print_header, print_row
 from recipes.workspace import Workspace

@@ -3,8 +3,8 @@
 from functools import partial
 
 from annotate import Detector
-from annotate.learning.settings import REVIEW_THRESHOLD
-from annotate.metrics.scoring import Counts
+from annotate.detection.thresholds import REVIEW_THRESHOLD
+from annotate.metrics.counts import Counts
 from recipes.tables import DEV_SETS, print_header, print_row, score_folder
 from recipes.workspace import Workspace
 

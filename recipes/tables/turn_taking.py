@@ -8,9 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from annotate import Annotation, Span
-from annotate.corpus.finding import labelled_recordings
+from annotate.corpus.pairing import labelled_recordings
 from annotate.labels.spans import SPEECH, UNSURE
-from annotate.metrics.scoring import compare, pool
+from annotate.metrics.counts import pool
+from annotate.metrics.scoring import compare
 from annotate.turns import TurnModel
 from annotate.turns.conversations import Splits, TurnCorpus
 from chmm.runtime import parallel_map
@@ -67,7 +68,7 @@ def report_shipped(workspace: Workspace) -> None:
     for name, scores in model.evaluate(maptask(workspace)).items():
         print_row(name, *scores.values())
     pairs = [
-        (Annotation.load(labels), model.predict(source.audio).annotation())
+        (Annotation.load(labels), model.predict(source.files[0]).annotation())
         for source, labels in labelled_recordings(workspace.data / "dev" / "dialogues")
     ]
     print_header("Causal detector", "F", "Precision", "Recall")

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import soundfile
@@ -24,7 +26,7 @@ def _sound(label, seconds, rng):
 def _write_toy_dialogue(path, seed, labels=("filler", "feedback"), channels=2, marked=None):
     rng = np.random.default_rng(seed)
     samples, time = rng.normal(0, 1e-4, (20 * RATE, channels)), 0.5
-    tiers = {speaker: [] for speaker in "AB"[:channels]}
+    tiers = {speaker: [] for speaker in "ABCDEF"[:channels]}
     for turn in range(4):
         own, other = turn % channels, (turn + 1) % channels
         for side, label, longest in (
@@ -37,7 +39,7 @@ def _write_toy_dialogue(path, seed, labels=("filler", "feedback"), channels=2, m
             sound = 0.1 * _sound(label, seconds, rng)
             samples[round(time * RATE) :][: len(sound), side] += sound
             if marked is None or label in marked:
-                tiers["AB"[side]].append(Span(time, round(time + seconds, 2), label))
+                tiers["ABCDEF"[side]].append(Span(time, round(time + seconds, 2), label))
             time = round(time + seconds + 0.3, 2)
     path.parent.mkdir(parents=True, exist_ok=True)
     soundfile.write(path, samples, RATE)
@@ -60,6 +62,28 @@ def toy_corpus(tmp_path_factory):
 @pytest.fixture(scope="session")
 def session_wav(root):
     return root / "examples" / "session.wav"
+
+
+@pytest.fixture(scope="session")
+def group_wav(session_wav, tmp_path_factory):
+    """Four lapel microphones. C and D have the example's conversation after A and B, and everyone leaks at -20 dB."""
+    samples, rate = soundfile.read(session_wav)
+    voices = np.hstack([np.vstack([samples, samples * 0]), np.vstack([samples * 0, samples])])
+    path = tmp_path_factory.mktemp("group") / "group.wav"
+    soundfile.write(path, voices @ (0.1 + 0.9 * np.eye(4)), rate)
+    return path
+
+
+@pytest.fixture(scope="session")
+def decide():
+    """Gives a verdict in a review session on the token that is at (start, end, label), which may become `now`."""
+
+    def run(session, was, verdict, now=None, speaker="A", status="proposed", tab="one", **details):
+        shown = Span(*was, status=status) if was else None
+        token = replace(Span(*(now or was), status=verdict), **details)
+        session.change(tab, lambda lanes: {**lanes, speaker: lanes[speaker].decide(shown, token)})
+
+    return run
 
 
 @pytest.fixture(scope="session", params=["classic", "default"])

@@ -66,6 +66,8 @@ function draw(items, current) {
   listQueue(queue);
   Object.assign($("progress"), { max: queue.length || 1, value: done });
   $("count").textContent = `${done} of ${queue.length}`;
+  $("lost").hidden = !store.lost;
+  $("lost-count").textContent = store.lost;
   $("saved").textContent = store.failed ? "Not saved" : store.saved ? "Saved" : "Saving…";
   $("subtypes").replaceChildren(...[...new Set(items.map((item) => item.subtype))].filter(Boolean).map((text) => new Option(text)));
   for (const button of document.querySelectorAll(".switch")) button.ariaPressed = review.settings[button.dataset.setting];
@@ -114,6 +116,7 @@ const actions = {
     const { choices } = review.store;
     review.edit({ label: choices[(choices.indexOf(review.current?.label) + 1) % choices.length] });
   },
+  d: () => review.restore(),
   z: () => review.undo(),
   " ": () => review.replay(false),
   c: () => review.replay(true),

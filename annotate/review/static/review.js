@@ -71,17 +71,22 @@ export class Review {
     await this.#display(this.#around(item), item);
     const queue = this.queue, following = queue.slice(queue.indexOf(item) + 1);
     const wanted = [...following.slice(0, 1), ...following.filter(isOpen).slice(0, PREFETCHED)];
-    for (const next of wanted) this.store.excerpt(this.#around(next));
+    for (const next of wanted) this.#prefetch(this.#around(next));
+  }
+
+  // A failure is reported when the excerpt is really needed.
+  #prefetch(stretch) {
+    this.store.excerpt(stretch).catch(() => {});
   }
 
   #page(start) {
-    return { speaker: Object.keys(this.store.spans)[0], start, end: start + PAGE };
+    return { speaker: this.store.speakers[0], start, end: start + PAGE };
   }
 
   async showPage(start) {
     this.pageStart = Math.max(0, Math.round(start * 100) / 100);
     await this.#display(this.#page(this.pageStart), null);
-    this.store.excerpt(this.#page(Math.round((this.pageStart + PAGE - PAGE_OVERLAP) * 100) / 100));
+    this.#prefetch(this.#page(Math.round((this.pageStart + PAGE - PAGE_OVERLAP) * 100) / 100));
   }
 
   draw(sketch, replaced) {
@@ -95,7 +100,7 @@ export class Review {
     if (!excerpt) return;
     if (!current) player.play(excerpt, excerpt.start, Math.min(excerpt.end, this.store.duration));
     else if (inContext) player.play(excerpt, current.start - HEARD_CONTEXT, current.end + HEARD_CONTEXT);
-    else player.play(excerpt, current.start, current.end, current.speaker);
+    else player.play(excerpt, current.start, current.end, this.store.channels.get(current.speaker));
     this.page.followPlayhead();
   }
 
@@ -177,6 +182,14 @@ export class Review {
     const distance = (item) => Math.abs(item.start - time);
     if (this.pageStart !== null) return this.showPage(Math.min(time, this.store.duration) - PAGE / 2);
     this.show(this.visible.reduce((a, b) => (distance(a) <= distance(b) ? a : b)));
+  }
+
+  // Makes the decisions again that an older copy of the file undid.
+  async restore() {
+    if (!this.store.lost) return;
+    this.#trail.push({ pageStart: this.pageStart });
+    await this.store.restore();
+    this.#resume();
   }
 
   async undo() {

@@ -22,7 +22,7 @@ const sameItem = (a, b) => a.speaker === b.speaker && Math.abs(a.start - b.start
 
 export class Store {
   items = [];
-  spans = {};
+  spans = new Map(); // for each speaker
   #waiting = [];
   #sending = false;
   #excerpts = new Map();
@@ -38,27 +38,29 @@ export class Store {
   async load() {
     const state = await request(this.url);
     Object.assign(this, { duration: state.duration, classes: new Map(Object.entries(state.classes)), choices: state.choices });
+    this.channels = new Map(state.speakers.map(({ name, channel }) => [name, channel]));
+    this.speakers = [...this.channels.keys()];
     this.#merge(state);
   }
 
   // Items that stay keep their identity, so that the page keeps its place.
-  #merge({ revision, start, end, lanes }) {
+  #merge({ revision, start, end, lanes, lost }) {
     const outside = (from, to) => to <= start || from >= end;
     const key = (item) => `${item.speaker} ${Math.round(item.start * 1000)}`;
     const old = new Map(this.items.filter((item) => !outside(item.start, item.end)).map((item) => [key(item), item]));
     const unsent = new Set(this.#waiting.map((decision) => decision.item));
     const stale = (fresh) => this.#waiting.some(({ speaker, was }) => was && sameItem({ ...was, speaker }, fresh));
     const items = this.items.filter((item) => outside(item.start, item.end) || unsent.has(item));
-    for (const [speaker, lane] of Object.entries(lanes)) {
-      const kept = (this.spans[speaker] ?? []).filter(([from, to]) => outside(from, to));
-      this.spans[speaker] = kept.concat(lane.spans).sort((a, b) => a[0] - b[0]);
+    for (const { speaker, ...lane } of lanes) {
+      const kept = (this.spans.get(speaker) ?? []).filter(([from, to]) => outside(from, to));
+      this.spans.set(speaker, kept.concat(lane.spans).sort((a, b) => a[0] - b[0]));
       for (const fresh of lane.items.map((item) => ({ ...item, speaker }))) {
         if (!stale(fresh)) items.push(Object.assign(old.get(key(fresh)) ?? {}, fresh));
       }
     }
     this.items = [...new Set(items)].sort((a, b) => a.start - b.start);
-    this.heard = Math.min(...Object.values(lanes).map((lane) => lane.heard));
-    this.revision = revision;
+    this.heard = Math.min(...lanes.map((lane) => lane.heard));
+    Object.assign(this, { revision, lost });
   }
 
   change(item, changes) {
@@ -70,6 +72,10 @@ export class Store {
 
   hear(start, end) {
     this.#send({ heard: { start, end } });
+  }
+
+  restore() {
+    return this.#send({ restore: true });
   }
 
   undo() {
@@ -108,10 +114,9 @@ export class Store {
   }
 
   excerpt({ speaker, start, end }) {
-    const url = `${this.url}/excerpt?speaker=${speaker}&start=${start}&end=${end}`;
+    const url = `${this.url}/excerpt?channel=${this.channels.get(speaker)}&start=${start}&end=${end}`;
     const pending = this.#excerpts.get(url) ?? request(url).then((excerpt) => ({
       ...excerpt,
-      speaker,
       samples: excerpt.samples.map((packed) => new Int16Array(bytes(packed).buffer)),
       spectrogram: bytes(excerpt.spectrogram),
     }));
@@ -119,6 +124,6 @@ export class Store {
     this.#excerpts.set(url, pending);
     pending.catch(() => this.#excerpts.delete(url));
     if (this.#excerpts.size > KEPT_EXCERPTS) this.#excerpts.delete(this.#excerpts.keys().next().value);
-    return pending;
+    return pending.then((excerpt) => ({ ...excerpt, speaker })); // speakers may share a channel
   }
 }

@@ -1,6 +1,7 @@
 // Draws the excerpt and the overview.
 
 const GUTTER = 40, AXIS = 18, STRIP = 22;
+const LANE_SHARE = 0.27, ALL_LANES_SHARE = 0.72; // of the height, at the most
 const PITCH_RANGE = [60, 500];
 
 const shade = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
@@ -45,16 +46,18 @@ export class View {
 
   x = (time) => GUTTER + ((time - this.excerpt.start) / (this.excerpt.end - this.excerpt.start)) * (this.width - GUTTER);
   time = (x) => this.excerpt.start + ((x - GUTTER) / (this.width - GUTTER)) * (this.excerpt.end - this.excerpt.start);
-  speakerAt = (y) => Object.keys(this.lanes).find((s) => y >= this.lanes[s].top && y < this.lanes[s].bottom) ?? this.excerpt.speaker;
+  speakerAt = (y) => [...this.lanes].find(([, { top, bottom }]) => y >= top && y < bottom)?.[0] ?? this.excerpt.speaker;
 
   draw(store, excerpt, items, current) {
     const { pen, width, height } = prepare(this.canvas);
-    const speakers = Object.keys(store.spans), laneHeight = (height - AXIS) * 0.27;
-    const tops = [0, height - AXIS - laneHeight];
-    this.lanes = Object.fromEntries(speakers.map((s, n) => [s, { top: tops[n], bottom: tops[n] + laneHeight }]));
-    Object.assign(this, { pen, width, height, excerpt });
+    // Half of the speakers lie above the spectrogram, and half below it.
+    const { speakers } = store, above = Math.ceil(speakers.length / 2), room = height - AXIS;
+    const laneHeight = room * Math.min(LANE_SHARE, ALL_LANES_SHARE / speakers.length);
+    const top = (place) => (place < above ? place * laneHeight : room - (speakers.length - place) * laneHeight);
+    this.lanes = new Map(speakers.map((speaker, place) => [speaker, { top: top(place), bottom: top(place) + laneHeight }]));
+    Object.assign(this, { pen, width, height, excerpt, strip: Math.min(STRIP, laneHeight * 0.6) });
     this.#axis();
-    this.#spectrogram(laneHeight + 6, (speakers.length > 1 ? tops[1] : height - AXIS) - 6);
+    this.#spectrogram(above * laneHeight + 6, top(above) - 6);
     for (const speaker of speakers) this.#lane(speaker, store);
     pen.save();
     pen.clip(new Path2D(`M${GUTTER} 0H${width}V${height}H${GUTTER}z`));
@@ -90,9 +93,9 @@ export class View {
   }
 
   #lane(speaker, store) {
-    const { pen, excerpt, width } = this, { top, bottom } = this.lanes[speaker];
-    const samples = excerpt.samples[speaker === "B" ? excerpt.samples.length - 1 : 0];
-    const middle = (top + STRIP + bottom) / 2, scale = (bottom - top - STRIP) / 32768, step = samples.length / (width - GUTTER);
+    const { pen, excerpt, width, strip } = this, { top, bottom } = this.lanes.get(speaker);
+    const samples = excerpt.samples[store.channels.get(speaker)];
+    const middle = (top + strip + bottom) / 2, scale = (bottom - top - strip) / 32768, step = samples.length / (width - GUTTER);
     pen.fillStyle = shade(speaker === excerpt.speaker ? "wave" : "speech");
     for (let x = 0; x < width - GUTTER; x++) {
       let low = 0, high = 0;
@@ -103,28 +106,28 @@ export class View {
       [low, high] = [Math.max(low, -16384), Math.min(high, 16384)];
       pen.fillRect(GUTTER + x, middle - high * scale, 1, Math.max((high - low) * scale, 1));
     }
-    pen.fillText(speaker, 12, middle);
-    for (const [start, end, label] of store.spans[speaker]) {
+    pen.fillText(speaker, 2, middle, GUTTER - 4);
+    for (const [start, end, label] of store.spans.get(speaker)) {
       if (end < excerpt.start || start > excerpt.end || store.choices.includes(label)) continue;
       const left = Math.max(this.x(start), GUTTER), room = this.x(end) - left;
-      fill(pen, shade("speech"), 0.25, left, top, room - 1, STRIP);
+      fill(pen, shade("speech"), 0.25, left, top, room - 1, strip);
       pen.fillStyle = shade("faint");
-      if (pen.measureText(label).width < room - 8) pen.fillText(label, left + 5, top + STRIP / 2);
+      if (pen.measureText(label).width < room - 8) pen.fillText(label, left + 5, top + strip / 2);
     }
   }
 
   #token(item, colour, isCurrent) {
-    const { pen } = this, { top, bottom } = this.lanes[item.speaker];
+    const { pen, strip } = this, { top, bottom } = this.lanes.get(item.speaker);
     const left = this.x(item.start), room = this.x(item.end) - left, inFile = ["proposed", "accepted"].includes(item.status);
     const [from, to] = isCurrent ? [0, this.height - AXIS] : [top, bottom];
     fill(pen, colour, isCurrent ? 0.13 : 0.08 * inFile, left, from, room, to - from);
-    fill(pen, colour, inFile ? 1 : 0.3, left, top, room, STRIP);
+    fill(pen, colour, inFile ? 1 : 0.3, left, top, room, strip);
     pen.fillStyle = inFile ? "#fff" : shade("ink");
     const sign = { accepted: "✓ ", rejected: "✕ " }[item.status] ?? "";
-    pen.fillText(sign + (item.form || item.label), left + 4, top + STRIP / 2, Math.max(room - 8, 1));
+    pen.fillText(sign + (item.form || item.label), left + 4, top + strip / 2, Math.max(room - 8, 1));
     for (const x of isCurrent ? [left, left + room] : []) {
       fill(pen, colour, 1, x - 1, from, 2, to - from);
-      fill(pen, colour, 1, x - 3, (top + bottom + STRIP) / 2 - 12, 6, 24);
+      fill(pen, colour, 1, x - 3, (top + bottom + strip) / 2 - 12, 6, 24);
     }
   }
 
@@ -134,11 +137,11 @@ export class View {
 }
 
 export function drawOverview(canvas, store, items, excerpt) {
-  const { pen, width, height } = prepare(canvas), scale = width / store.duration, lane = height / Object.keys(store.spans).length;
+  const { pen, width, height } = prepare(canvas), scale = width / store.duration, lane = height / store.speakers.length;
   const colours = new Map([...store.classes].map(([label, kind]) => [label, colourOf(kind)])), done = shade("line");
   for (const { speaker, start, end, label, status } of items) {
     pen.fillStyle = ["accepted", "rejected"].includes(status) ? done : colours.get(label);
-    pen.fillRect(start * scale, (speaker === "B" ? height - lane : 0) + 3, Math.max((end - start) * scale, 1), lane - 6);
+    pen.fillRect(start * scale, (store.speakers.indexOf(speaker) + 0.2) * lane, Math.max((end - start) * scale, 1), 0.6 * lane);
   }
   fill(pen, shade("accent"), 0.22, excerpt.start * scale - 1, 0, (excerpt.end - excerpt.start) * scale + 3, height);
 }

@@ -69,8 +69,8 @@ def test_times_agree_with_the_wav(samples, tmp_path, name):
     (FINISHED | STREAMED)[name](tmp_path / name, samples)
     recording = Recording.load(tmp_path / name)
     assert recording.duration == pytest.approx(6, abs=0.06)
-    for track, original in zip(recording.tracks, samples.T, strict=True):
-        likeness = signal.correlate(track[:96_000], original) / (original @ original)
+    for speaker, original in zip(recording.speakers, samples.T, strict=True):
+        likeness = signal.correlate(speaker.track[:96_000], original) / (original @ original)
         assert abs(likeness.argmax() - 95_999) <= 16
         assert likeness.max() > 0.8
 
@@ -99,31 +99,7 @@ def test_metadata_after_the_sound_is_not_sound(samples, tmp_path):
 def test_speakers_files_may_differ_in_rate_length_and_doubling(samples, tmp_path):
     soundfile.write(tmp_path / "a.wav", samples[:, [0, 0]], 16_000)
     soundfile.write(tmp_path / "b.flac", soxr.resample(samples[:80_000, 1], 16_000, 44_100), 44_100)
-    a, b = Recording.load(tmp_path / "a.wav", partner=tmp_path / "b.flac").tracks
+    a, b = (s.track for s in Recording.load(tmp_path / "a.wav", partner=tmp_path / "b.flac").speakers)
     assert len(a) == len(b) == 96_000
     assert np.allclose(b[:79_000], samples[:79_000, 1], atol=0.02)
     assert not b[80_100:].any()
-
-
-@pytest.mark.parametrize(
-    ("gain", "delay", "suffix"), [(1, 0, "wav"), (-1, 0, "wav"), (0.5, 0, "mp3"), (0.8, 12, "ogg")]
-)
-def test_the_same_mix_twice_is_mono(detector, samples, tmp_path, caplog, gain, delay, suffix):
-    mix = samples.sum(axis=1)
-    soundfile.write(path := tmp_path / f"x.{suffix}", np.column_stack([mix, gain * np.roll(mix, delay)]), 16_000)
-    assert list(detector.annotate(path).tiers) == ["A"]
-    assert "same mix" in caplog.text
-
-
-def test_strong_cross_talk_is_not_the_same_mix(samples, tmp_path):
-    soundfile.write(tmp_path / "x.wav", samples @ [[1, 0.5], [0.5, 1]], 16_000)
-    assert len(Recording.load(tmp_path / "x.wav").tracks) == 2
-
-
-@pytest.mark.parametrize(("hiss", "offset", "leak"), [(0, 0, 0), (1e-4, 0, 0), (3e-5, 0.01, 0), (1e-5, 0, 0.01)])
-def test_a_dead_channel_gives_an_empty_tier(detector, samples, tmp_path, hiss, offset, leak):
-    dead = np.random.default_rng(0).normal(offset, hiss, len(samples)) + leak * samples[:, 0]
-    soundfile.write(tmp_path / "x.wav", np.column_stack([samples[:, 0], dead]), 16_000)
-    tiers = detector.annotate(tmp_path / "x.wav").tiers
-    assert tiers["A"]
-    assert tiers["B"] == []

@@ -5,8 +5,9 @@ import pytest
 import soundfile
 
 import annotate
-from annotate.corpus.finding import labelled_recordings
-from annotate.metrics.scoring import compare, pool
+from annotate.corpus.pairing import labelled_recordings
+from annotate.metrics.counts import pool
+from annotate.metrics.scoring import compare
 
 FLOORS = {
     ("classic", "parliament"): {("filler", "frame"): 0.465},

@@ -14,7 +14,7 @@ from annotate.metrics.scoring import compare
 
 def agreement(first, second):
     """Frame F over all labels."""
-    counts = [c for key, c in compare(first, second).items() if key.measure == "frame"]
+    counts = [c for key, c in compare(first, second).items() if key.measure == "frame" and key.label != "speaker"]
     return 2 * sum(c.hits for c in counts) / sum(c.true + c.found for c in counts)
 
 
@@ -24,10 +24,10 @@ def test_the_command_writes_a_textgrid_and_its_sidecar(chmm, session_wav, tmp_pa
     written, sidecar = Annotation.load(out), json.loads(out.with_name("tier.TextGrid.json").read_text())
     assert written.duration == soundfile.info(session_wav).duration
     assert {span.label for spans in written.tiers.values() for span in spans} == {"speech", "filler", "feedback"}
-    assert (sidecar["version"], sidecar["model"]["name"], sidecar["checked"]) == (1, "default", {"A": [], "B": []})
+    assert (sidecar["version"], sidecar["model"]["name"], sidecar["checked"]) == (2, "default", {"A": [], "B": []})
     for speaker in "AB":
-        assert [span[:3] for span in written.provenance.proposals[speaker]] == [s[:3] for s in written.tokens(speaker)]
-        assert all(0 < span.confidence <= 1 for span in written.provenance.proposals[speaker])
+        assert written.history(speaker).proposals == written.tokens(speaker)
+        assert all(0 < span.confidence <= 1 and not span.checked for span in written.tokens(speaker))
 
 
 @pytest.mark.skipif(not shutil.which("praat"), reason="Praat is not installed")
@@ -79,7 +79,7 @@ def test_a_lower_threshold_only_adds_tokens(detector, session_wav):
     strict, usual, loose = ({span for s in "AB" for span in annotation.tokens(s)} for annotation in found)
     assert strict <= usual <= loose
     assert len(strict) < len(loose)
-    assert loose == usual | {span for spans in found[1].provenance.near_misses.values() for span in spans}
+    assert loose == usual | {span for speaker in "AB" for span in found[1].history(speaker).near_misses}
 
 
 def test_long_recordings_go_in_blocks_with_the_same_result(detector, session_wav, monkeypatch):
@@ -99,7 +99,7 @@ BAD_AUDIO = {
     "holds no audio": lambda path: soundfile.write(path, np.zeros((0, 2)), 16_000),
     "not finite": lambda path: soundfile.write(path, np.r_[np.zeros(99_999), np.nan], 16_000, "FLOAT"),
     "infinity": lambda path: soundfile.write(path, np.r_[-np.inf, np.zeros(99)], 16_000, "FLOAT"),
-    "has 3 channels": lambda path: soundfile.write(path, np.zeros((99, 3)), 16_000),
+    "limit is 26 speakers": lambda path: soundfile.write(path, np.zeros((99, 27)), 16_000),
     "sample rate of 10 Hz": lambda path: soundfile.write(path, np.zeros(99), 10),
 }
 
@@ -117,7 +117,11 @@ def test_bad_audio_is_named_and_leaves_nothing(refused, tmp_path, cause):
     ("options", "message"),
     [
         (["--channels", "1,3"], "channels 1 to 2"),
-        (["--channels", "1,1"], "two different"),
+        (["--channels", "1,1"], "a different channel"),
+        (["--names", "Anna"], "2 channels with a sound of its own, but 1 name"),
+        (["--names", "Anna,anna"], "two speakers are named"),
+        (["--names", "Anna,Anna form"], "further tiers"),
+        (["--names", "Anna,"], "not empty"),
         (["--channels", "left"], "--channels"),
         (["--model", "nonesuch"], "no such model"),
         (["--threshold", "2"], "threshold"),
@@ -135,7 +139,8 @@ def test_corrections_are_never_overwritten_unasked(chmm, refused, session_wav, t
         Annotation({"A": []}, 1).save(out)
     assert out.read_text() == "an afternoon's work"
     assert chmm("annotate", session_wav, "--out", out, "--overwrite").exit_code == 0
-    assert Annotation.load(out).provenance
+    assert Annotation.load(out).by_model
+    assert (tmp_path / "tier.backup-1.TextGrid").read_text() == "an afternoon's work"
 
 
 def test_a_failed_write_leaves_the_old_files_whole(detector, session_wav, tmp_path, monkeypatch):

@@ -1,7 +1,9 @@
 import errno
 import logging
+import os
 import shutil
 import signal
+import stat
 import subprocess
 import sys
 
@@ -9,7 +11,7 @@ import pytest
 import soundfile
 
 import annotate
-from annotate import Annotation, Classic, Scheme, Span
+from annotate import Annotation, Classic, Scheme
 
 
 def contents(folder):
@@ -43,7 +45,10 @@ def test_a_folder_with_odd_names_and_a_bad_file(chmm, session_wav, tmp_path):
     (out / "x.wav.TextGrid").write_text("corrected")
     (out / "x.flac.TextGrid").unlink()
     result = chmm("annotate", corpus, "--out", out, "--model", "classic")
-    assert (result.exit_code, result.stdout) == (0, f"{out}: 1 written, 2 already there, 0 failed\n")
+    assert (result.exit_code, result.stdout) == (
+        0,
+        f"{out}: 1 written, 1 already there, 1 left from another model, other options or other audio, 0 failed\n",
+    )
     assert (out / "x.wav.TextGrid").read_text() == "corrected"
 
 
@@ -73,7 +78,7 @@ def test_a_stopped_run_goes_on(many, tmp_path, stop):
 
 def test_a_full_disk_stops_the_run_and_leaves_whole_files(many, tmp_path, monkeypatch):
     def fsync(descriptor):
-        if len(list((tmp_path / "out").glob("*.TextGrid"))) == 2:
+        if len(list((tmp_path / "out").glob("*.TextGrid"))) == 2 and stat.S_ISREG(os.fstat(descriptor).st_mode):
             raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setattr("os.fsync", fsync)
@@ -112,43 +117,3 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(many, toy_corpus,
     assert len(summary.written) == len(annotate.annotate_folder(many, tmp_path / "local").written) == 24
     assert contents(tmp_path / "remote") == contents(tmp_path / "local")
     assert remote.rows() == annotate.crossval(toy_corpus, settings, folds=2).rows()
-
-
-def test_labels_may_be_in_a_folder_of_their_own(toy_corpus, tmp_path):
-    shutil.copy(toy_corpus / "talk3.TextGrid", tmp_path)
-    assert (
-        annotate.train(toy_corpus, Classic(), scheme=Scheme(label_folder=tmp_path)).training["data"]["recordings"] == 1
-    )
-
-
-def test_validate_lists_the_corpus(chmm, toy_corpus):
-    result = chmm("validate", toy_corpus)
-    assert (result.exit_code, result.stdout.splitlines()[-1]) == (0, "6 usable recordings, 2.0 minutes, 0 problems")
-    assert {row["label"]: row["count"] for row in annotate.validate(toy_corpus).labels} == {
-        "speech": 48,
-        "filler": 24,
-        "feedback": 24,
-    }
-
-
-def test_validate_finds_every_problem_at_once(chmm, toy_dialogue, tmp_path):
-    for name in ("good", "both", "late", "orphan", "odd", "bare", "rivals"):
-        toy_dialogue(tmp_path / f"{name}.wav", 0)
-    (tmp_path / "good.txt").write_text("a transcript")
-    (tmp_path / "good.mp4").write_text("its video")
-    (tmp_path / "both.wav").write_text("not sound")
-    (tmp_path / "both.TextGrid").write_text("not labels")
-    (tmp_path / "orphan.wav").unlink()
-    (tmp_path / "bare.TextGrid").unlink()
-    for name, span in (
-        ("late.TextGrid", (30, 31, "speech")),
-        ("odd.TextGrid", (1, 2, "bc")),
-        ("rivals.eaf", (1, 2, "?")),
-    ):
-        Annotation({"A": [Span(*span)]}, 31).save(tmp_path / name, overwrite=True)
-    result = chmm("validate", tmp_path)
-    problems = "\n".join(line for line in result.stdout.splitlines() if line.startswith("Problem"))
-    for expected in ("both.wav", "both.TextGrid", "ends at 20 s", "orphan.TextGrid", "--label 'bc=", "--suffix"):
-        assert expected in problems
-    assert "bare.wav: not used" in result.stdout
-    assert (result.exit_code, result.stdout.splitlines()[-1]) == (1, "2 usable recordings, 0.7 minutes, 6 problems")

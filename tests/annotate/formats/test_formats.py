@@ -11,15 +11,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotate import Annotation, InputError, Span
+from annotate import Annotation, InputError, Scheme, Span
 from annotate.formats.kinds import WRITTEN_SUFFIXES
-from annotate.labels.spans import Provenance
+from annotate.labels.history import History, Provenance
 from annotate.storage.label_file import LabelFile
 
 FILES = Path(__file__).parents[2] / "files"
 EXPECTED = json.loads((FILES / "expected.json").read_text())["tiers"]
 TRUTH = Annotation({speaker: [Span(*span) for span in spans] for speaker, spans in EXPECTED.items()}, 6.0)
-PROPOSED = Annotation(TRUTH.tiers, 6.0, Provenance({"name": "x"}, {}, {}, {"A": [], "B": []}))
+PROPOSED = Annotation(
+    {"A": [Span(0.41, 1.9, "speech", status="proposed")], "B": [Span(1.7, 2.1, "feedback", 0.5, status="proposed")]},
+    6.0,
+    Provenance({"name": "x"}, histories={"A": History(by_model=True), "B": History(by_model=True)}),
+)
 
 
 def plain(annotation):
@@ -36,11 +40,11 @@ def test_ordinary_files(path):
 BROKEN = {
     "decimal_comma": "decimal commas",
     "empty": "is empty",
-    "end_before_start": "Wrong xmin 2 and xmax 0.5",
+    "end_before_start": "ends before it starts",
     "no_tiers": "no tiers",
     "overlap": "overlaps",
     "truncated.": "cut short",
-    "truncated_between": "Early end",
+    "truncated_between": "cut short",
     "two_speaker": "2 tiers are named A",
 }
 
@@ -107,7 +111,6 @@ def test_tables_as_people_save_them(tmp_path, kind, encoding):
         ("x.csv", "speaker,start,end,label\nA,1,2,speech\nA,3,4", "line 3: has only 3 values"),
         ("x.csv", "speaker,start,end,label\nA,1,2,speech\n,3,4,filler\n", "names no speaker"),
         ("x.csv", 'speaker,start,end,label\nA,1,2,"speech\nA,3,4,filler\n', "quotation mark"),
-        ("x.csv", "speaker,start,end,label\nA,1,2,speech\nBob,3,4,speech\n", "--tier 'Bob=B'"),
         ("x.csv", "speaker,start,end,label\nA,1,2,fillr\n", "--label 'fillr=filler'"),
         ("x.csv", "speaker,start,end,label\nA,1.5,1e9,speech\n", "limit of 100 hours"),
         ("x.txt", "Dear diary,\nnothing today.\n", "no columns named start and end"),
@@ -212,10 +215,11 @@ def test_adding_tiers_keeps_every_other(tmp_path, source):
     with pytest.raises(InputError, match="already has chmm's tiers"):
         PROPOSED.add_to(path)
     PROPOSED.add_to(path, overwrite=True)
-    *kept, a, b = labelled(LabelFile(path))
+    *kept, _, _, _, _, _ = after = labelled(LabelFile(path))
     assert kept == before
-    assert [(a[0], a[2]), (b[0], b[2])] == [("chmm A", TRUTH.tiers["A"]), ("chmm B", TRUTH.tiers["B"])]
-    assert Annotation.load(path).provenance is None  # tiers A and B are still the person's
+    assert [name for name, *_ in after[-5:]] == ["chmm A", "chmm B", "chmm A status", "chmm B status", "chmm"]
+    assert plain(Annotation.load(path, Scheme({"chmm A": "A", "chmm B": "B"}))) == plain(PROPOSED)
+    assert not Annotation.load(path).by_model  # tiers A and B are still the person's
 
 
 @pytest.mark.skipif(not shutil.which("praat"), reason="Praat is not installed")

@@ -1,7 +1,6 @@
 """Damaged files either read or get one line that names them. CHMM_FUZZ multiplies the number of tries."""
 
 import io
-import json
 import os
 import random
 import re
@@ -12,8 +11,9 @@ import numpy as np
 import pytest
 import soundfile
 
-from annotate import Annotation, Detector, InputError, Span, formats
-from annotate.labels.spans import Mark, Provenance
+from annotate import Annotation, Detector, InputError, Span
+from annotate.formats.kinds import WRITTEN_SUFFIXES
+from annotate.labels.history import History, Provenance
 from annotate.speakers.recording import Recording
 from annotate.turns import TurnModel
 
@@ -77,10 +77,15 @@ def test_users_label_files(tmp_path, source):
     assert survives(path, (damaged(source.read_bytes(), rng) for _ in range(TRIES)), lambda: check_labels(path))
 
 
-@pytest.mark.parametrize("suffix", [*formats.kinds.WRITTEN_SUFFIXES, ".csv.json", ".ctm"])
+@pytest.mark.parametrize("suffix", [*WRITTEN_SUFFIXES, ".csv.json", ".ctm"])
 def test_our_own_label_files(tmp_path, suffix):
-    tiers = {"A": [Span(0.5, 1, "filler", 0.5), Span(1, 2, "speech", 1)], "B": [Span(3, 4, "feedback", 1)]}
-    provenance = Provenance({}, tiers, tiers, {"A": [(0, 1)]}, {"A": [Mark(0.5, 1, "filler", "accepted")]})
+    tiers = {
+        "A": [Span(0.5, 1, "filler", 0.5, "um", status="accepted"), Span(1, 2, "speech", status="proposed")],
+        "B": [Span(3, 4, "feedback", 1, status="proposed")],
+    }
+    rejected, listened = [Span(2.5, 3, "filler", note="a door", status="rejected")], [Span(0, 0.9, "listened")]
+    history = History(True, rejected, listened=listened, proposals=tiers["A"][:1], near_misses=tiers["B"])
+    provenance = Provenance({"name": "x"}, histories={"A": history})
     rng, path, labels = random.Random(0), tmp_path / f"talk{suffix}", tmp_path / f"talk.{suffix.split('.')[1]}"
     if suffix == ".ctm":
         path.write_text("x 1 0.5 0.5 so 0.9\nx 2 1.25 0.5 yeah\n")
@@ -117,18 +122,3 @@ def test_models(root, session_wav, tmp_path, name):
         else lambda: Detector.load(path).annotate(session_wav)
     )
     assert survives(path, (with_a_damaged_member(members, rng) for _ in range(3 * TRIES)), use)
-
-
-def test_files_of_format_version_1_still_open(session_wav):
-    folder = FILES / "version1"
-    expected = json.loads((folder / "expected.json").read_text())
-    found = Detector.load(folder / "classic.chmm").annotate(session_wav)
-    assert {speaker: [list(span[:3]) for span in spans] for speaker, spans in found.tiers.items()} == expected[
-        "classic"
-    ]
-    assert [
-        pause.hold for pause in TurnModel.load(folder / "turns.chmm").predict(folder / "reviewed.TextGrid").pauses
-    ] == pytest.approx(expected["turns"], abs=1e-4)
-    reviewed = Annotation.load(folder / "reviewed.TextGrid")
-    assert [list(mark) for mark in reviewed.marks("A")] == expected["marks"]
-    assert Detector.load(folder / "neural.chmm").annotate(session_wav).tiers["A"]

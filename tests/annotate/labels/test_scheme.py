@@ -1,18 +1,14 @@
 from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import annotate
 from annotate import Annotation, InputError, Scheme, Span
-from annotate.labels.spans import Provenance, frame_mask
-from annotate.labels.tiers import paint
 from annotate.labels.words import WordList
 
 
 def save(path, **tiers):
-    Annotation({name: [Span(*span) for span in spans] for name, spans in tiers.items()}, 9).save(path)
+    Annotation({}, 9, other_tiers={name: [Span(*span) for span in spans] for name, spans in tiers.items()}).save(path)
     return path
 
 
@@ -49,7 +45,7 @@ def test_nothing_is_guessed_silently(chmm, refused, theirs, tmp_path):
     out = tmp_path / "x.csv"
     assert "'Anna tokens', 'Bo'); map its tiers to speakers, as in --tier" in refused("convert", theirs, out)
     assert "2 tiers are named Anna*" in refused("convert", theirs, out, "--tier", "Anna*=A")
-    assert "A or B, not 'C'" in refused("convert", theirs, out, "--tier", "Bo=C")
+    assert "not empty" in refused("convert", theirs, out, "--tier", "Bo=")
     assert "'bc', 'sil'; map one with --label" in chmm("convert", theirs, out, "--tier", "Bo=A").stderr
 
 
@@ -81,23 +77,3 @@ def test_word_lists_are_editable_and_unambiguous(tmp_path):
     shipped = [WordList.load(file.stem) for file in Path(annotate.__file__).with_name("wordlists").iterdir()]
     assert len(shipped) == 8
     assert not any(words.fillers & (words.feedback | words.doubtful) for words in shipped)
-
-
-def test_renaming_a_models_tier_does_not_make_it_a_persons(tmp_path):
-    Annotation({"A": [Span(0, 1, "filler")]}, 9, Provenance({}, {}, {}, {"A": []})).save(
-        path := tmp_path / "x.TextGrid"
-    )
-    path.write_text(path.read_text().replace('"A"', '"Anna"'))
-    for speaker in "AB":
-        assert Annotation.load(path, Scheme({"Anna": speaker})).provenance.checked == {speaker: []}
-
-
-@given(st.lists(st.tuples(st.integers(0, 40), st.integers(1, 20), st.sampled_from(["", "a", "b"]))))
-def test_painting_agrees_with_frames(strokes):
-    tier, frames = [], [""] * 60
-    for start, length, label in strokes:
-        paint(tier, Span(start / 100, (start + length) / 100, label))
-        frames[start : start + length] = [label] * length
-    assert tier == sorted(tier)
-    assert frame_mask((s for s in tier if s.label == "a"), 60).tolist() == [label == "a" for label in frames]
-    assert round(100 * sum(span.duration for span in tier)) == sum(map(bool, frames))

@@ -6,19 +6,19 @@ import pytest
 import annotate
 from annotate import Classic
 from annotate.detection import mixture_scorer as scorer
-from annotate.learning import cross_validation as validation
 from annotate.learning import training
 from annotate.learning.folds import group_by_speakers
+from annotate.learning.outcomes import CrossValidation, Outcome
 from annotate.learning.settings import CONFIGURATIONS, FEATURE_SETS
-from annotate.metrics.scoring import Counts, Key
+from annotate.metrics.counts import Counts, Key
 
 
 def test_no_fold_is_fitted_on_its_test_recordings_and_features_come_once(toy_corpus, monkeypatch):
     extracted, trained_on = [], []
-    extract, fit = scorer.extract, training.classic_training.fit
+    extract, fit = scorer.extract, training.classic.fit
     monkeypatch.setattr(scorer, "extract", lambda recording: extracted.append(1) or extract(recording))
     monkeypatch.setattr(
-        training.classic_training, "fit", lambda seen, how: trained_on.append({e.name for e in seen}) or fit(seen, how)
+        training.classic, "fit", lambda seen, how: trained_on.append({e.name for e in seen}) or fit(seen, how)
     )
     result = annotate.crossval(toy_corpus, {"one": Classic(), "other": Classic(features="f0")}, folds=3)
     everything = {f"talk{number}" for number in range(6)}
@@ -60,10 +60,8 @@ def test_too_many_folds(refused, toy_corpus):
 
 
 def test_the_interval_matches_the_binomial_and_labels_stay_text(tmp_path):
-    outcomes = [
-        validation.Outcome(str(n), 1, n, {Key("=1+1", "event"): Counts(n % 2, 1, 1)}, None, None) for n in range(100)
-    ]
-    result = validation.CrossValidation({"x": outcomes})
+    outcomes = [Outcome(str(n), 1, n, {Key("=1+1", "event"): Counts(n % 2, 1, 1)}, None, None) for n in range(100)]
+    result = CrossValidation({"x": outcomes})
     assert [result.rows()[-1][name] for name in ("f_low", "f", "f_high")] == pytest.approx([0.4, 0.5, 0.6], abs=0.011)
     result.save(tmp_path / "scores.csv")
     assert ",'=1+1," in (tmp_path / "scores.csv").read_text()

@@ -7,9 +7,9 @@ import soundfile
 import annotate
 from annotate import Annotation, Classic, InputError, Span
 from annotate.detection.decoder import PRE_FEEDBACK, PRE_FILLER
-from annotate.labels.spans import Provenance
+from annotate.labels.history import History, Provenance
 from annotate.learning.settings import CONFIGURATIONS, FEATURE_SETS
-from annotate.learning.training_data import load_examples, trusted
+from annotate.learning.training_data import load_examples
 from annotate.learning.transitions import add_pre_labels
 from annotate.metrics.scoring import compare
 
@@ -37,7 +37,7 @@ def test_the_command_learns_any_label_set(chmm, toy_dialogue, tmp_path, model):
     assert chmm("train", tmp_path / "corpus", "--out", tmp_path / "my.chmm", "--model", model).exit_code == 0
     detector = annotate.Detector.load(tmp_path / "my.chmm")
     scores = scores_on(detector, tmp_path / "test" / "0.wav")
-    assert {key.label for key in scores} == {"=uh", "ähä", "speech"}
+    assert {key.label for key in scores} == {"=uh", "ähä", "speech", "speaker"}
     assert min(scores[label, "event"].f for label in ("=uh", "ähä")) > 0.8
     assert detector.training["data"] == {"recordings": 4, "minutes": 1.33, "tokens": {"=uh": 16, "ähä": 16}}
 
@@ -69,14 +69,16 @@ def test_pre_labels_follow_the_paper():
 
 
 def test_proposals_count_only_where_checked():
-    spans = [Span(0.5, 1.5, "speech"), Span(2, 3, "filler")]
-    annotation = Annotation({"A": spans}, 4, Provenance({}, {}, {}, {"A": [(1, 1.8)]}))
-    assert trusted(annotation).tiers["A"] == [Span(0, 1, "?"), Span(1, 1.5, "speech"), Span(1.8, 4, "?")]
+    spans = [Span(0.5, 1.5, "speech", status="proposed"), Span(2, 3, "filler", status="proposed")]
+    history = History(by_model=True, listened=[Span(1, 1.8, "listened")])
+    trusted = Annotation({"A": spans}, 4, Provenance(histories={"A": history})).trusted()
+    assert [span[:3] for span in trusted.tiers["A"]] == [(0, 1, "?"), (1, 1.5, "speech"), (1.8, 4, "?")]
 
 
 def test_unchecked_proposals_are_not_learned_from(toy_dialogue, tmp_path):
     toy_dialogue(tmp_path / "x.wav", 0)
-    proposed = replace(Annotation.load(tmp_path / "x.TextGrid"), provenance=Provenance({}, {}, {}, {"A": [], "B": []}))
+    tiers = Annotation.load(tmp_path / "x.TextGrid").tiers
+    proposed = Annotation({who: [replace(span, status="proposed") for span in tiers[who]] for who in tiers}, 20)
     proposed.save(tmp_path / "x.TextGrid", overwrite=True)
     with pytest.raises(InputError, match="--all-checked"):
         annotate.train(tmp_path, Classic())
@@ -98,7 +100,7 @@ def test_a_speaker_without_a_tier_is_not_taken_for_silent(toy_dialogue, tmp_path
 @pytest.mark.parametrize(
     ("tiers", "message"),
     [
-        ({"A": [], "B": [Span(0, 1, "speech")]}, "only one channel"),
+        ({"A": [Span(2, 3, "speech")], "B": [Span(0, 1, "speech")]}, "only one channel"),
         ({"A": [Span(0, 30, "speech")]}, "audio ends at 20"),
         ({"A": [Span(n, n + 1, f"word{n}") for n in range(19)]}, "the limit is 14"),
         ({"A": [Span(0, 20, "?")]}, "nothing to learn"),

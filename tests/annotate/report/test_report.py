@@ -9,7 +9,8 @@ from sklearn.metrics import cohen_kappa_score
 
 import annotate
 from annotate import Annotation, Span, plots
-from annotate.labels.spans import Provenance, frame_mask
+from annotate.labels.history import History, Provenance
+from annotate.labels.spans import frame_mask
 from annotate.report import Report, build
 from annotate.turns import TurnModel
 
@@ -74,7 +75,8 @@ def test_agreement_equals_scikit_learns_and_is_symmetric():
 
 def test_the_curve_and_the_confusions():
     found = {"A": [], "B": [Span(1, 1.25, "feedback", 0.9), Span(7, 7.5, "feedback", 0.6)]}
-    detected = Annotation(found, 30, Provenance({}, found, {"B": [Span(5.5, 6, "feedback", 0.1)]}, {}))
+    history = History(by_model=True, proposals=found["B"], near_misses=[Span(5.5, 6, "feedback", 0.1)])
+    detected = Annotation(found, 30, Provenance(histories={"B": history}))
     tables = Report.of({"x": detected}, references={"x": TALK}).tables
     curve = {row["threshold"]: (row["precision"], row["recall"]) for row in tables["precision_recall"]}
     assert (curve[0.9], curve[0.5], curve[0.1]) == ((1, 0.5), (0.5, 0.5), (2 / 3, 1))

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from annotate import Annotation, InputError, Span
 from annotate.storage.label_file import LabelFile
-from annotate.turns import TurnModel, egemaps, transcripts
+from annotate.turns import TurnModel, egemaps, label_features
 from annotate.turns.conversations import TurnCorpus
 from annotate.turns.groups import GROUPS
 from annotate.turns.phonetic import phonetic
@@ -90,11 +90,11 @@ def aligned(toy_corpus, tmp_path_factory):
         labels = Annotation.load(audio.with_suffix(".TextGrid"))
         words = {"speech": "house", "filler": "um", "feedback": "yeah"}
         tiers = {
-            f"{speaker}{layer}": [span._replace(label=words[span.label]) for span in spans]
+            f"{speaker}{layer}": [replace(span, label=words[span.label]) for span in spans]
             for layer in (" words", " - phones", "_noises")
             for speaker, spans in labels.tiers.items()
         }
-        replace(labels, tiers={**labels.tiers, **tiers}).save(folder / f"{audio.stem}.TextGrid")
+        replace(labels, other_tiers=tiers).save(folder / f"{audio.stem}.TextGrid")
     return folder
 
 
@@ -150,7 +150,7 @@ def test_what_is_missing_is_named(refused, toy_corpus, aligned, samples, tmp_pat
 @given(st.integers(0, 10**6))
 def test_times_go_to_the_first_nearest_frame(steps):
     time = steps % 4000 * 0.025
-    assert transcripts.nearest_frames([time]) == np.abs(np.arange(2002) / 20 - time).argmin()
+    assert label_features.nearest_frames([time]) == np.abs(np.arange(2002) / 20 - time).argmin()
 
 
 def test_a_map_task_release_with_its_pos_layer(tmp_path):

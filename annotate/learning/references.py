@@ -1,0 +1,54 @@
+"""Reads the labels of a corpus that can be learned from, and checks them against their audio."""
+
+import logging
+
+from annotate.audio.source import Source
+from annotate.corpus.label_sets import labels_in, tell_unknown
+from annotate.corpus.pairing import Corpus, labelled_recordings
+from annotate.labels.labelling import Labelling
+from annotate.labels.scheme import Scheme
+from annotate.speakers.matching import match_speakers
+from annotate.speakers.recording import Recording
+from annotate.storage.annotation import Annotation
+from annotate.support.errors import InputError
+from annotate.support.progress import with_progress
+
+UNCHECKED = "holds only a model's unchecked proposals; pass --all-checked if they are right"
+_LABELS_PAST_AUDIO = 1.0  # seconds
+
+logger = logging.getLogger(__name__)
+
+
+def read_references(corpus: Corpus, scheme: Scheme | None, *, all_checked: bool) -> list[tuple[Source, Annotation]]:
+    """Each recording whose labels hold any work of a person's, and those labels."""
+    entries, usable = labelled_recordings(corpus, scheme), []
+    for source, path in with_progress(entries, "Reading the labels", len(entries)):
+        annotation = Annotation.load(path, scheme)
+        if all_checked:
+            usable.append((source, annotation.trusted(all_checked=True)))
+        elif annotation.holds_human_work:
+            usable.append((source, annotation))
+        else:
+            logger.warning("%s: left out, as it %s", path, UNCHECKED)
+    if not usable:
+        raise InputError(f"this corpus {UNCHECKED}")
+    tell_unknown(labels_in(reference for _, reference in usable), scheme or Scheme())
+    return usable
+
+
+def tiers_by_channel(reference: Labelling, recording: Recording) -> list[str | None]:
+    """The name of each channel's tier, or None if it has none. Labels that cannot be of this audio are refused."""
+    last = max((spans[-1].end for spans in reference.tiers.values() if spans), default=0)
+    if last > recording.duration + _LABELS_PAST_AUDIO:
+        raise InputError(f"has labels up to {last:g} s, but its audio ends at {recording.duration:g} s")
+    names: list[str | None] = [None] * len(recording.speakers)
+    for name, channel in match_speakers(reference, recording).items():
+        earlier = names[channel]
+        if earlier is None or (reference.tiers[name] and not reference.tiers[earlier]):
+            names[channel] = name
+        elif reference.tiers[name]:
+            raise InputError(
+                f"has labels for {earlier} and {name}, but its audio has only one channel; "
+                f"join them with --tier {earlier}=A --tier {name}=A"
+            )
+    return names

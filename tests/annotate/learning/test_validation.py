@@ -1,0 +1,44 @@
+import shutil
+
+import annotate
+from annotate import Annotation, Classic, Scheme, Span
+
+
+def test_labels_may_be_in_a_folder_of_their_own(toy_corpus, tmp_path):
+    shutil.copy(toy_corpus / "talk3.TextGrid", tmp_path)
+    assert (
+        annotate.train(toy_corpus, Classic(), scheme=Scheme(label_folder=tmp_path)).training["data"]["recordings"] == 1
+    )
+
+
+def test_validate_lists_the_corpus(chmm, toy_corpus):
+    result = chmm("validate", toy_corpus)
+    assert (result.exit_code, result.stdout.splitlines()[-1]) == (0, "6 usable recordings, 2.0 minutes, 0 problems")
+    assert {row["label"]: row["count"] for row in annotate.validate(toy_corpus).labels} == {
+        "speech": 48,
+        "filler": 24,
+        "feedback": 24,
+    }
+
+
+def test_validate_finds_every_problem_at_once(chmm, toy_dialogue, tmp_path):
+    for name in ("good", "both", "late", "orphan", "odd", "bare", "rivals"):
+        toy_dialogue(tmp_path / f"{name}.wav", 0)
+    (tmp_path / "good.txt").write_text("a transcript")
+    (tmp_path / "good.mp4").write_text("its video")
+    (tmp_path / "both.wav").write_text("not sound")
+    (tmp_path / "both.TextGrid").write_text("not labels")
+    (tmp_path / "orphan.wav").unlink()
+    (tmp_path / "bare.TextGrid").unlink()
+    for name, span in (
+        ("late.TextGrid", (30, 31, "speech")),
+        ("odd.TextGrid", (1, 2, "bc")),
+        ("rivals.eaf", (1, 2, "?")),
+    ):
+        Annotation({"A": [Span(*span)]}, 31).save(tmp_path / name, overwrite=True)
+    result = chmm("validate", tmp_path)
+    problems = "\n".join(line for line in result.stdout.splitlines() if line.startswith("Problem"))
+    for expected in ("both.wav", "both.TextGrid", "ends at 20 s", "orphan.TextGrid", "--label 'bc=", "--suffix"):
+        assert expected in problems
+    assert "bare.wav: not used" in result.stdout
+    assert (result.exit_code, result.stdout.splitlines()[-1]) == (1, "2 usable recordings, 0.7 minutes, 6 problems")
