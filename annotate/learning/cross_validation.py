@@ -3,7 +3,8 @@
 import logging
 import os
 from collections.abc import Mapping, Sequence
-from itertools import product
+from functools import partial
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from annotate.labels.scheme import Scheme
 from annotate.learning.folds import Speakers, group_by_speakers, split
 from annotate.learning.outcomes import CrossValidation, Outcome
 from annotate.learning.references import read_references
+from annotate.learning.repeats import require_unheard, without_copies
 from annotate.learning.settings import Adapt, Classic, Settings
 from annotate.learning.training import Learner, learner_for
 from annotate.learning.training_data import Example, load_example
@@ -24,11 +26,18 @@ from annotate.metrics.scoring import compare_checked
 from annotate.storage.annotation import Annotation
 from annotate.support.files import PathLike
 from annotate.support.progress import with_progress
-from annotate.support.workers import open_workers
+from annotate.support.workers import Workers, open_workers
 
 UNADAPTED = "unadapted"
 
 logger = logging.getLogger(__name__)
+
+
+class _Run(NamedTuple):
+    name: str  # of the configuration
+    fold: int
+    train: np.ndarray  # positions among the recordings
+    test: np.ndarray
 
 
 class _Tested(NamedTuple):
@@ -88,33 +97,57 @@ def crossval(
     names = [source.name for source, _ in references]
     groups = _groups(names, speakers)
     split(groups, folds)  # too many folds are refused before the long work
-    outcomes: dict[str, list[Outcome]] = {name: [] for name in learners}
-    baselines = _baseline_names(learners)
 
     with open_workers(scheduler) as workers:
         shared = {name: workers.share(learner) for name, learner in learners.items()}
-        extractors = {learner.features: shared[name] for name, learner in learners.items()}
-        examples: dict[str, list[Any]] = {
-            kind: workers.keep(_prepare, [(learner, *pair) for pair in references], "Reading the recordings")
-            for kind, learner in extractors.items()
-        }
-        runs = list(product(learners, enumerate(split(groups, folds), 1)))
-        jobs = []
-        for name, (_, (train, test)) in runs:
-            own = examples[learners[name].features]
-            jobs.append((shared[name], [own[i] for i in train], [own[i] for i in test]))
+        examples = _read_examples(workers, learners, shared, references)
+        used = _usable(workers, learners, next(iter(examples.values())))
+        sides = [(used[train], used[test]) for train, test in split(groups[used], folds)]
+        runs = [_Run(name, fold, *side) for name in learners for fold, side in enumerate(sides, 1)]
+        jobs = [
+            (shared[run.name], [examples[run.name][i] for i in run.train], [examples[run.name][i] for i in run.test])
+            for run in runs
+        ]
         results = with_progress(workers.run(_run_fold, jobs), "Training the folds", len(jobs))
-        for (name, (fold, (_, test))), tested in zip(runs, results, strict=True):
-            logger.info("Trained %s, fold %d of %d", name, fold, folds)
-            for position, (reference, detected, unadapted) in zip(test, tested, strict=True):
-                for configuration, found in ((name, detected), (baselines.get(name), unadapted)):
-                    if configuration and found:
-                        scores = compare_checked(reference, found)
-                        outcome = Outcome(names[position], fold, int(groups[position]), scores, reference, found)
-                        outcomes.setdefault(configuration, []).append(outcome)
+        outcomes: dict[str, list[Outcome]] = {name: [] for name in learners}
+        baselines = _baseline_names(learners)
+        for run, tested in zip(runs, results, strict=True):
+            logger.info("Trained %s, fold %d of %d", run.name, run.fold, folds)
+            for position, (reference, detected, unadapted) in zip(run.test, tested, strict=True):
+                outcome = partial(_outcome, names[position], run.fold, int(groups[position]), reference)
+                outcomes[run.name].append(outcome(detected))
+                if unadapted:
+                    outcomes.setdefault(baselines[run.name], []).append(outcome(unadapted))
     result = CrossValidation(outcomes)
     tell_spot_checks(result.pooled())
     return result
+
+
+def _read_examples(
+    workers: Workers,
+    learners: Mapping[str, Learner],
+    shared: Mapping[str, Any],
+    references: Sequence[tuple[Source, Annotation]],
+) -> dict[str, list[Any]]:
+    """Each learner's examples, which stay with the workers. Learners that take the same features share them."""
+    by_features: dict[str, list[Any]] = {}
+    for name, learner in learners.items():
+        if learner.features not in by_features:
+            jobs = [(shared[name], *pair) for pair in references]
+            by_features[learner.features] = workers.keep(_prepare, jobs, "Reading the recordings")
+    return {name: by_features[learner.features] for name, learner in learners.items()}
+
+
+def _usable(workers: Workers, learners: Mapping[str, Learner], examples: Sequence[Any]) -> np.ndarray:
+    """The positions of the examples that are no copies. A model that has heard any of them is refused."""
+    identities = list(workers.run(attrgetter("identity"), [(example,) for example in examples]))
+    for start in filter(None, (learner.start for learner in learners.values())):
+        require_unheard(start.origin["name"], start.training, identities)
+    return np.array(without_copies(identities))
+
+
+def _outcome(recording: str, fold: int, group: int, reference: Annotation, detected: Annotation) -> Outcome:
+    return Outcome(recording, fold, group, compare_checked(reference, detected), reference, detected)
 
 
 def _baseline_names(learners: Mapping[str, Learner]) -> dict[str, str]:

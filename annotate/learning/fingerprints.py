@@ -16,6 +16,7 @@ _LEAST_BLUR = 12  # frames to either side of a point, since lossy formats move t
 _LENGTH_TOLERANCE = 25  # frames, which lossy formats may add
 _SHIFTS = 7
 _LEAST_CORRELATION = 0.92
+_FEW_ENOUGH_TO_COMPARE = 8  # of the recordings of a like length, only so many of the most alike are compared closely
 
 
 def _outline(power: np.ndarray) -> str:
@@ -68,3 +69,32 @@ def same_recording(first: str, second: str) -> bool:
         _correlation(one, int(first_frames), other, int(second_frames)) >= _LEAST_CORRELATION
         for one, other in zip(first_outlines, second_outlines, strict=False)
     )
+
+
+class FingerprintIndex:
+    """Many fingerprints, among which a recording is found without comparing it closely with each."""
+
+    def __init__(self, fingerprints: Sequence[str]) -> None:
+        self._fingerprints = fingerprints
+        self._frames = np.array([int(text.partition(":")[0]) for text in fingerprints], int)
+        self._shapes = np.array([_shapes(text) for text in fingerprints], np.float32).reshape(-1, 2, _POINTS)
+
+    def find(self, wanted: str, before: int | None = None) -> int | None:
+        """The position of the first fingerprint of the same recording, among all or those `before` a position."""
+        near = np.flatnonzero(np.abs(self._frames[:before] - int(wanted.partition(":")[0])) <= _LENGTH_TOLERANCE)
+        if len(near) > _FEW_ENOUGH_TO_COMPARE:
+            likeness = np.einsum("nop,op->no", self._shapes[near], _shapes(wanted)).max(axis=1)
+            near = np.sort(near[np.argsort(-likeness)[:_FEW_ENOUGH_TO_COMPARE]])
+        return next(
+            (position for position in near.tolist() if same_recording(self._fingerprints[position], wanted)), None
+        )
+
+
+def _shapes(text: str) -> np.ndarray:
+    """(2, points): the outlines, centred and of length 1, so that their products are correlations."""
+    outlines = text.split(":")[1:]
+    levels = np.array(
+        [[_LETTERS.index(letter) for letter in outline] for outline in (outlines[0], outlines[-1])], np.float32
+    )
+    levels -= levels.mean(axis=1, keepdims=True)
+    return levels / np.maximum(np.linalg.norm(levels, axis=1, keepdims=True), 1)

@@ -13,6 +13,7 @@ from annotate.labels.scheme import Scheme
 from annotate.labels.spans import FRAME_RATE
 from annotate.learning import classic
 from annotate.learning.adaptation import adapt
+from annotate.learning.repeats import HEARD
 from annotate.learning.settings import Adapt, Classic, Settings
 from annotate.learning.training_data import Example, load_examples
 from annotate.speakers.recording import Recording
@@ -67,13 +68,15 @@ class Learner:
         return self.start.scorer.extract(recording) if self.start else mixture_scorer.extract(recording)
 
     def fit(self, examples: Sequence[Example]) -> Detector:
+        record: dict[str, Any] = {"data": describe(examples), HEARD: [example.fingerprint for example in examples]}
         if isinstance(self.settings, Classic):
-            detector, record = classic.fit(examples, self.settings), {"settings": asdict(self.settings)}
-        else:
-            assert self.start
-            detector, check = adapt(self.start, examples)
-            record = {"adapted_from": {**self.start.origin, **self.start.training}, "check": check._asdict()}
-        return replace(detector, training=record | {"data": describe(examples)})
+            return replace(classic.fit(examples, self.settings), training={"settings": asdict(self.settings), **record})
+        assert self.start
+        detector, check = adapt(self.start, examples)
+        earlier = dict(self.start.training)
+        record[HEARD] = list(dict.fromkeys([*earlier.pop(HEARD, []), *record[HEARD]]))
+        record |= {"adapted_from": {**self.start.origin, **earlier}, "check": check._asdict()}
+        return replace(detector, training=record)
 
 
 def learner_for(settings: Settings) -> Learner:

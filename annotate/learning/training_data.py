@@ -12,7 +12,9 @@ from annotate.detection.detector import Detector
 from annotate.labels.names import LETTERS
 from annotate.labels.scheme import Scheme
 from annotate.labels.spans import FRAME_RATE, SILENCE, SPEECH, UNSURE, Span, frame_mask
+from annotate.learning.fingerprints import fingerprint
 from annotate.learning.references import read_references, tiers_by_channel
+from annotate.learning.repeats import Identity, without_copies
 from annotate.metrics.counts import Scores
 from annotate.metrics.scoring import compare
 from annotate.speakers.recording import Recording
@@ -35,6 +37,11 @@ class Example:
     targets: list[list[Span]]  # to learn from, for each channel: the reference, with speech marked if it was not
     frames: int
     speakers: Sequence[str | None] = LETTERS  # the name of each channel's tier, if it has one
+    fingerprint: str = ""
+
+    @property
+    def identity(self) -> Identity:
+        return Identity(self.name, self.fingerprint, self.frames)
 
     @property
     def marks_speech(self) -> bool:
@@ -100,6 +107,10 @@ def _targets(reference: Annotation, names: Sequence[str | None], recording: Reco
     return tiers
 
 
+def fingerprint_of(recording: Recording) -> str:
+    return fingerprint([speaker.activity.power for speaker in recording.speakers])
+
+
 def prepare(name: str, recording: Recording, labels: Annotation, extract: Extract) -> Example:
     """A model's `labels` count only where a person has checked them."""
     with naming(name):
@@ -108,7 +119,7 @@ def prepare(name: str, recording: Recording, labels: Annotation, extract: Extrac
     duration = recording.duration if labels.open_ended else labels.duration
     reference = replace(labels, tiers=heard, duration=duration, open_ended=False).trusted()
     targets = _targets(reference, speakers, recording)
-    return Example(name, extract(recording), reference, targets, recording.frames, speakers)
+    return Example(name, extract(recording), reference, targets, recording.frames, speakers, fingerprint_of(recording))
 
 
 def load_example(source: Source, labels: Annotation, extract: Extract) -> Example:
@@ -119,7 +130,8 @@ def load_examples(
     corpus: Corpus, extract: Extract, scheme: Scheme | None = None, *, all_checked: bool = False
 ) -> list[Example]:
     references = read_references(corpus, scheme, all_checked=all_checked)
-    return map_with_progress(lambda pair: load_example(*pair, extract), references, "Reading the recordings")
+    examples = map_with_progress(lambda pair: load_example(*pair, extract), references, "Reading the recordings")
+    return [examples[position] for position in without_copies([example.identity for example in examples])]
 
 
 def label_set(examples: Sequence[Example]) -> list[str]:

@@ -10,7 +10,8 @@ from annotate.labels.labelling import Labelling
 from annotate.labels.scheme import Scheme
 from annotate.labels.spans import SILENCE, SPEECH, UNSURE
 from annotate.learning.references import UNCHECKED, tiers_by_channel
-from annotate.learning.training_data import MAX_LABELS
+from annotate.learning.repeats import Identity, find_copies
+from annotate.learning.training_data import MAX_LABELS, fingerprint_of
 from annotate.speakers.recording import Recording
 from annotate.storage.label_file import LabelFile
 from annotate.support.errors import InputError, counted, describe
@@ -30,6 +31,7 @@ class Inventory(NamedTuple):
 class _Finding:
     entry: Entry
     usable: Labelling | None = None  # what would be learned from
+    identity: Identity | None = None
     seconds: float = 0
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
@@ -63,6 +65,10 @@ def validate(corpus: Corpus, scheme: Scheme | None = None, *, all_checked: bool 
     surveys = [survey(folder, layout) for folder in folders_of(corpus)]
     entries = [entry for found in surveys for entry in found.entries]
     findings = map_with_progress(lambda entry: _examine(entry, layout, all_checked), entries, "Checking the recordings")
+    usable = [finding for finding in findings if finding.identity]
+    for position, message in find_copies([finding.identity for finding in usable if finding.identity]).items():
+        usable[position].usable = None
+        usable[position].notes.append(message)
     labels = _label_rows([finding.usable for finding in findings if finding.usable])
     notes = [note for found in surveys for note in found.unused] + [note for found in findings for note in found.notes]
     problems = [p for found in surveys for p in found.problems] + [p for found in findings for p in found.problems]
@@ -96,7 +102,9 @@ def _examine(entry: Entry, scheme: Scheme, all_checked: bool) -> _Finding:
         if name is None:
             finding.notes.append(f"{entry.labels}: has no tier for speaker {speaker.name}, who is not learned from")
     if all_checked or labelling.holds_human_work:
-        finding.usable, finding.seconds = labelling.trusted(all_checked=all_checked), recording.duration
+        finding.usable = labelling.trusted(all_checked=all_checked)
+        finding.identity = Identity(str(entry.source.audio), fingerprint_of(recording), recording.frames)
+        finding.seconds = recording.duration
     else:
         finding.notes.append(f"{entry.labels}: not used, as it {UNCHECKED}")
     return finding

@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 
 from annotate import Annotation, Span
-from annotate.corpus.finding import labelled_recordings
+from annotate.corpus.pairing import labelled_recordings
 from annotate.labels.spans import frame_mask
 from annotate.learning.alignment import misalignment
+from annotate.speakers.recording import Recording
 
 SECONDS = 120
 
@@ -120,8 +121,8 @@ def test_speakers_who_share_a_channel_are_judged_together():
 
 def test_real_dialogues(shared):
     for entry in labelled_recordings(shared / "data" / "dev" / "dialogues"):
-        recording, tiers = entry.source.load(), Annotation.load(entry.labels).tiers
-        audio = recording.speaking, [activity.power for activity in recording.activities]
+        recording, tiers = Recording.read(entry.source), Annotation.load(entry.labels).tiers
+        audio = [s.speaking for s in recording.speakers], [s.activity.power for s in recording.speakers]
         assert misalignment(tiers, *audio) is None
         assert "--channels 2,1" in misalignment({"A": tiers["B"], "B": tiers["A"]}, *audio)
         assert "0.5 s later" in misalignment({who: moved(spans, 0.5) for who, spans in tiers.items()}, *audio)

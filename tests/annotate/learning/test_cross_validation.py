@@ -1,7 +1,10 @@
 import csv
 import json
+import shutil
+from dataclasses import replace
 
 import pytest
+import soundfile
 
 import annotate
 from annotate import Classic
@@ -11,6 +14,7 @@ from annotate.learning.folds import group_by_speakers
 from annotate.learning.outcomes import CrossValidation, Outcome
 from annotate.learning.settings import CONFIGURATIONS, FEATURE_SETS
 from annotate.metrics.counts import Counts, Key
+from annotate.review.session import Session
 
 
 def test_no_fold_is_fitted_on_its_test_recordings_and_features_come_once(toy_corpus, monkeypatch):
@@ -65,3 +69,42 @@ def test_the_interval_matches_the_binomial_and_labels_stay_text(tmp_path):
     assert [result.rows()[-1][name] for name in ("f_low", "f", "f_high")] == pytest.approx([0.4, 0.5, 0.6], abs=0.011)
     result.save(tmp_path / "scores.csv")
     assert ",'=1+1," in (tmp_path / "scores.csv").read_text()
+
+
+def test_a_copied_recording_counts_once(toy_corpus, tmp_path, caplog):
+    corpus = shutil.copytree(toy_corpus, tmp_path / "corpus")
+    samples, rate = soundfile.read(corpus / "talk2.wav")
+    soundfile.write(corpus / "with another name.flac", samples / 2, rate)
+    shutil.copy(corpus / "talk2.TextGrid", corpus / "with another name.TextGrid")
+    assert annotate.crossval(corpus, Classic(), folds=2).pooled()["filler", "event"].true == 24
+    assert "with another name: not used, as it is a copy of talk2" in caplog.text
+    assert annotate.train(corpus, Classic()).training["data"]["recordings"] == 6
+    assert len(annotate.validate(corpus).recordings) == 6
+
+
+def test_a_model_that_was_trained_on_the_recordings_is_refused(refused, toy_corpus, toy_dialogue, tmp_path):
+    for name in ("talk3.wav", "talk3.TextGrid"):
+        shutil.copy(toy_corpus / name, tmp_path)
+    annotate.train(tmp_path).save(first := tmp_path / "first.chmm")
+    toy_dialogue(tmp_path / "other" / "x.wav", 77)
+    annotate.train(tmp_path / "other", annotate.Adapt(first)).save(second := tmp_path / "second.chmm")
+    for model in (first, second):
+        assert "trained on 1 of these recordings, such as talk3" in refused("crossval", toy_corpus, "--model", model)
+
+    as_first_released = {"data": {"recordings": 6, "minutes": 2.0}}
+    replace(annotate.Detector.load(), training=as_first_released).save(old := tmp_path / "old.chmm")
+    assert "trained on 6 of these" in refused("crossval", toy_corpus, "--model", old)
+
+
+@pytest.mark.usefixtures("desk")
+def test_reviewed_proposals_give_no_recall_and_the_unadapted_model_is_shown(decide, tmp_path):
+    annotate.annotate_folder("corpus", "corpus", overwrite=True)
+    for path in (tmp_path / "corpus").glob("talk?.TextGrid"):
+        session = Session(path, annotate.Scheme())
+        for speaker in "AB":
+            for token in session.lanes[speaker].labels.tokens:
+                decide(session, token[:3], "accepted", speaker=speaker)
+    rows = [row for row in annotate.crossval("corpus", folds=2).rows() if row["fold"] == "pooled"]
+    events = [row for row in rows if (row["label"], row["measure"]) == ("filler", "event")]
+    assert [row["configuration"] for row in events] == ["adapted", "unadapted"]
+    assert [(row["recall"], row["f"], row["f_low"], row["precision"]) for row in events] == [(None, None, None, 1)] * 2

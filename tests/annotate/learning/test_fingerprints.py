@@ -5,12 +5,12 @@ import pytest
 import soundfile
 import soxr
 
-from annotate.learning.fingerprints import fingerprint, same_recording
+from annotate.learning.fingerprints import FingerprintIndex, fingerprint, same_recording
 from annotate.speakers.recording import Recording
 
 
 def of_file(path):
-    return fingerprint([activity.power for activity in Recording.load(path).activities])
+    return fingerprint([speaker.activity.power for speaker in Recording.load(path).speakers])
 
 
 CONVERSIONS = {
@@ -50,3 +50,11 @@ def test_digital_silence_matches_only_itself(frames):
 
 def test_a_fingerprint_is_short_however_long_the_recording():
     assert len(fingerprint(np.random.default_rng(0).random((4, 360_000)))) < 350
+
+
+def test_the_index_finds_a_copy_among_many_recordings_of_one_length():
+    rng = np.random.default_rng(0)
+    powers = [np.repeat(rng.random(50) ** 4, 20) for _ in range(200)]
+    index = FingerprintIndex([fingerprint([power]) for power in powers])
+    assert index.find(fingerprint([np.r_[np.zeros(7), 3 * powers[150]]])) == 150
+    assert index.find(fingerprint([powers[150]]), before=150) is None

@@ -1,4 +1,7 @@
 import shutil
+from dataclasses import replace
+
+import pytest
 
 import annotate
 from annotate import Annotation, Classic, Scheme, Span
@@ -22,8 +25,8 @@ def test_validate_lists_the_corpus(chmm, toy_corpus):
 
 
 def test_validate_finds_every_problem_at_once(chmm, toy_dialogue, tmp_path):
-    for name in ("good", "both", "late", "orphan", "odd", "bare", "rivals"):
-        toy_dialogue(tmp_path / f"{name}.wav", 0)
+    for seed, name in enumerate(("good", "both", "late", "orphan", "odd", "bare", "rivals")):
+        toy_dialogue(tmp_path / f"{name}.wav", seed)
     (tmp_path / "good.txt").write_text("a transcript")
     (tmp_path / "good.mp4").write_text("its video")
     (tmp_path / "both.wav").write_text("not sound")
@@ -42,3 +45,26 @@ def test_validate_finds_every_problem_at_once(chmm, toy_dialogue, tmp_path):
         assert expected in problems
     assert "bare.wav: not used" in result.stdout
     assert (result.exit_code, result.stdout.splitlines()[-1]) == (1, "2 usable recordings, 0.7 minutes, 6 problems")
+
+
+def swapped(labels):
+    return replace(labels, tiers=dict(zip("AB", reversed(labels.tiers.values()), strict=True)))
+
+
+def late(labels):
+    tiers = {
+        who: [replace(s, start=s.start + 0.5, end=s.end + 0.5) for s in spans] for who, spans in labels.tiers.items()
+    }
+    return replace(labels, tiers=tiers)
+
+
+@pytest.mark.parametrize(("flaw", "cause"), [(swapped, "swap the tiers"), (late, "0.5 s later than the audio")])
+def test_labels_that_do_not_fit_the_audio_are_named_and_not_trained_on(refused, toy_dialogue, tmp_path, flaw, cause):
+    for number in range(2):
+        toy_dialogue(tmp_path / f"{number}.wav", number)
+    flaw(Annotation.load(tmp_path / "1.TextGrid")).save(tmp_path / "1.TextGrid", overwrite=True)
+    (problem,) = annotate.validate(tmp_path).problems
+    assert "1.TextGrid" in problem
+    assert cause in problem
+    assert cause in refused("train", tmp_path, "--out", tmp_path / "x.chmm")
+    assert cause in refused("crossval", tmp_path, "--folds", 2, "--model", "classic")
