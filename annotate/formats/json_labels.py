@@ -43,15 +43,15 @@ def read(path: Path) -> Document:
 
 
 def _read_own_layout(stored: dict[str, Any]) -> Document:
-    version, written = str(stored.get("version", _PLAIN_VERSION)), stored.pop("tiers")
-    if version not in (str(_PLAIN_VERSION), str(VERSION)):
-        raise InputError(f"is in version {version} of the format, not {VERSION}; upgrade chmm to read it")
+    version, written = float(stored.get("version", _PLAIN_VERSION)), stored.pop("tiers")
+    if version not in (_PLAIN_VERSION, VERSION):
+        raise InputError(f"is in version {version:g} of the format, not {VERSION}; upgrade chmm to read it")
     found = tiers_of_rows((name, *_read_row(row)) for name, rows in written.items() for row in rows)
     # A speaker without rows has a tier all the same, in its place.
     empty = {name.strip(): Tier(name.strip(), []) for name in written}
     tiers = list((empty | {tier.name: tier for tier in found}).values())
     duration = stored.pop("duration", None)
-    if version == str(VERSION):
+    if version == VERSION:
         tiers.append(Tier(ABOUT_TIER, [Span(0, 0, json.dumps(stored))]))
     return Document(tiers, None if duration is None else float(duration), statuses_in_rows=True)
 
@@ -62,5 +62,5 @@ def _read_row(row: Any) -> tuple[Span, dict[str, str]]:
     if not isinstance(row["label"], str):
         raise TypeError("a label must be text")
     confidence = None if row.get("confidence") is None else float(row["confidence"])
-    cells = {name: str(row[name]) for name in OPTIONAL_COLUMNS if row.get(name)}
+    cells = {name: str(row[name]).strip() for name in OPTIONAL_COLUMNS if row.get(name)}
     return Span(float(row["start"]), float(row["end"]), row["label"], confidence), cells

@@ -4,7 +4,7 @@ A model's labels also get rows without a label, for what is not in the tier: rej
 were checked. Their `status` is an entry of the record (see `annotate.labels.record`).
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from annotate.labels.about import about_labelling
 from annotate.labels.labelling import Labelling
 from annotate.labels.names import ABOUT_TIER, STATUS, layer_name
 from annotate.labels.record import IN_THE_TIER, entry_text, read_entry, stretch_entries
-from annotate.labels.spans import DETAILS, FEEDBACK, SILENCE, Span
+from annotate.labels.spans import DETAILS, FEEDBACK, PROPOSED, SILENCE, Span
 from annotate.labels.tiers import standing_alone
 from annotate.support.tables import render_table
 
@@ -59,16 +59,22 @@ def tiers_of_rows(rows: Iterable[tuple[str, Span, Mapping[str, str]]]) -> list[T
     Each row is a speaker, a span, and the texts of the row's optional columns.
     """
     rows = list(rows)
-    further = (entry for speaker, span, cells in rows for entry in _further_entries(speaker, span, cells))
+    # A user's table may have a column named status of its own, with none of our words in it.
+    has_statuses = any(cells.get(ABOUT_TIER) or _status_entry(span, cells.get(STATUS, "")) for _, span, cells in rows)
+    further = []
+    for speaker, span, cells in rows:
+        for column, text in cells.items():
+            if column == STATUS and text:
+                # A status that a slip of the keys has made unclear must not turn a proposal into a person's work.
+                text = (_status_entry(span, text) or _status_entry(span, PROPOSED)) if has_statuses else ""
+            if text:
+                name = ABOUT_TIER if column == ABOUT_TIER else layer_name(speaker, column)
+                further.append((name, Span(span.start, span.end, text)))
     return by_speaker([*((speaker, span) for speaker, span, _ in rows), *further])
 
 
-def _further_entries(speaker: str, span: Span, cells: Mapping[str, str]) -> Iterator[tuple[str, Span]]:
-    for column, text in cells.items():
-        if not text:
-            continue
-        if column == STATUS and span.label and text.lower() in IN_THE_TIER:
-            text = entry_text(replace(span, status=text))
-        elif column == STATUS and (span.label or not read_entry(replace(span, label=text))):
-            continue  # the user's own column of that name
-        yield ABOUT_TIER if column == ABOUT_TIER else layer_name(speaker, column), Span(span.start, span.end, text)
+def _status_entry(span: Span, cell: str) -> str:
+    """The text of the record's entry that a row's status stands for, or nothing if it is not one of ours."""
+    if span.label:
+        return entry_text(replace(span, status=cell)) if cell.lower() in IN_THE_TIER else ""
+    return cell if cell and read_entry(replace(span, label=cell)) else ""

@@ -19,8 +19,12 @@ LEGACY_ENCODING = "latin-1"  # Praat's guess for what is not Unicode. It maps ev
 _BINARY_START = b"ooBinaryFile\x08TextGrid"
 _WIDE_TEXT = 0xFFFF  # in place of a text's length, it announces UTF-16
 _HEADER_CHARACTERS = 256
-# Praat reads a text file as its quoted texts, flags and free-standing numbers, and passes over all else.
-_VALUE = re.compile(r'("[^"]*(?:""[^"]*)*"?|<\w+>|(?<![^\s=])[-+.\d][^\s"]*)|!.*|\[[^]\n]*]')
+# Praat reads a text file as its quoted texts, its <flags> and its free-standing numbers, and passes over all else.
+_QUOTED = re.compile(r'"([^"]*(?:""[^"]*)*)"')
+_QUOTED_OR_COMMENT = re.compile(r'("[^"]*")|!.*')
+_NUMBER, _TEXT, _FLAG = "n", '"', "<"
+_KINDS = dict.fromkeys("+-.0123456789", _NUMBER) | {_TEXT: _TEXT, _FLAG: _FLAG}  # by a value's first character
+_ENTRY = {INTERVALS: _NUMBER + _NUMBER + _TEXT, POINTS: _NUMBER + _TEXT}
 _CUT_SHORT = "ends too early; is the file cut short?"
 
 
@@ -67,40 +71,45 @@ def _decode(data: bytes) -> tuple[str, str]:
 
 
 class _Values:
-    """The values of a text file, read in order."""
+    """The values of a text file, read in order. A file has many thousands, so a tier's entries are taken in bulk."""
 
     def __init__(self, text: str) -> None:
-        self._values = [value for value in _VALUE.findall(text) if value][::-1]
+        if "!" in text:
+            text = _QUOTED_OR_COMMENT.sub(r"\1", text)
+        parts = _QUOTED.split(text)
+        if _TEXT in parts[-1]:
+            raise InputError(_CUT_SHORT)
+        words = f" {_TEXT} ".join(parts[::2]).replace("=", " ").split()
+        self._words = [word for word in words if word[0] in _KINDS]  # with a quotation mark in each text's place
+        self._kinds = "".join([_KINDS[word[0]] for word in self._words])
+        self._texts = (part.replace('""', '"') for part in parts[1::2])
+        self._position = 0
 
     def __bool__(self) -> bool:
-        return bool(self._values)
-
-    def next_is_number(self) -> bool:
-        return bool(self._values) and self._values[-1][0] not in '"<'
+        return self._position < len(self._words)
 
     def skip_texts(self) -> None:
-        while self and not self.next_is_number():
-            self._values.pop()
+        while self._kinds.startswith(_TEXT, self._position):
+            self.text()
 
-    def take(self) -> str:
-        if not self._values:
+    def _take(self, kind: str, description: str) -> str:
+        if not self:
             raise InputError(_CUT_SHORT)
-        return self._values.pop()
+        word, found = self._words[self._position], self._kinds[self._position]
+        if found != kind:
+            raise InputError(f"has {next(self._texts) if found == _TEXT else word!r:.40} where {description} should be")
+        self._position += 1
+        return word
+
+    def flag(self) -> str:
+        return self._take(_FLAG, "<exists>").lower()
 
     def number(self) -> float:
-        value = self.take()
-        try:
-            return float(value)
-        except ValueError:
-            raise InputError(f"has {value[:40]!r} where a number should be") from None
+        return float(self._take(_NUMBER, "a number"))
 
     def text(self) -> str:
-        value = self.take()
-        if value[0] != '"':
-            raise InputError(f"has {value[:40]!r} where a text in quotation marks should be")
-        if value.count('"') % 2:
-            raise InputError(_CUT_SHORT)
-        return value[1:-1].replace('""', '"')
+        self._take(_TEXT, "a text in quotation marks")
+        return next(self._texts)
 
     def tier_heading(self) -> GridTier:
         return GridTier(_tier_kind(self.text()), self.text(), self.number(), self.number(), [])
@@ -108,6 +117,15 @@ class _Values:
     def entry(self, kind: str) -> Span:
         start = self.number()
         return Span(start, self.number() if kind == INTERVALS else start, self.text())
+
+    def entries(self, kind: str) -> list[Span]:
+        """As many whole intervals or points as come next."""
+        first, size = self._position, len(_ENTRY[kind])
+        run = re.compile(f"(?:{_ENTRY[kind]})*").match(self._kinds, first)
+        self._position = run.end() if run else first
+        starts = self._words[first : self._position : size]
+        ends = self._words[first + size - 2 : self._position : size]
+        return list(map(Span, map(float, starts), map(float, ends), self._texts))
 
 
 def _tier_kind(kind: str) -> str:
@@ -119,14 +137,13 @@ def _tier_kind(kind: str) -> str:
 def _parse_by_tier(values: _Values) -> Grid:
     """Some programs state too few tiers or intervals, so a count is only taken as the least that must follow."""
     grid = Grid(values.number(), values.number(), [])
-    if values.take().lower() != "<exists>":
+    if values.flag() != "<exists>":
         raise InputError("has no tiers")
     stated_tiers = values.number()
     while values:
         grid.tiers.append(tier := values.tier_heading())
         stated_entries = values.number()
-        while values.next_is_number():
-            tier.entries.append(values.entry(tier.kind))
+        tier.entries.extend(values.entries(tier.kind))
         if len(tier.entries) < stated_entries:
             raise InputError(
                 f"tier {tier.name!r} holds {len(tier.entries)} of the {stated_entries:g} entries that it states; "

@@ -43,7 +43,7 @@ def read_about(text: str) -> About | None:
         return None
     try:
         stored = json.loads(text)
-        version = stored["version"]
+        version = float(stored["version"])
         about = About(
             [str(name) for name in stored.get("speakers", ())],
             [str(name) for name in stored.get("by_model", ())],
@@ -53,9 +53,11 @@ def read_about(text: str) -> About | None:
             int(stored.get("revision", 0)),
         )
     except (ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
-        raise InputError("the text that says how its labels were made, under the name chmm, is damaged") from error
+        raise InputError(
+            "the text that says how its labels were made, under the name chmm, is damaged; delete it"
+        ) from error
     if version != VERSION:
-        raise InputError(f"is in version {version} of chmm's labels, not {VERSION}; upgrade chmm to read it")
+        raise InputError(f"is in version {version:g} of chmm's labels, not {VERSION}; upgrade chmm to read it")
     if not 0 <= (about.duration or 0) <= MAX_LABEL_HOURS * 3600:
         raise InputError(f"its length is not within the limit of {MAX_LABEL_HOURS} hours")
     return about

@@ -57,6 +57,10 @@ class SpeakerLabels:
     def is_token(self, span: Span) -> bool:
         return is_token(self.classify(span.label))
 
+    def identity(self, span: Span) -> tuple[tuple[int, int], str]:
+        """Its place and its class. Two spans that agree in these are the same label."""
+        return span.place, self.classify(span.label)
+
     @cached_property
     def tokens(self) -> list[Span]:
         return [span for span in self.spans if self.is_token(span)]

@@ -57,7 +57,7 @@ class Reviser:
 def _positions_to_review(file: LabelFile) -> dict[str, int]:
     """The tiers that the user chose, or else those that chmm added to the file, or else the speakers'."""
     tiers, added = file.document.tiers, file.made_by_model
-    if added and not file.scheme.tiers and not set(added) <= {p for places in file.choice.values() for p in places}:
+    if not file.scheme.tiers and set(added) - set(file.chosen_positions):
         return {without_prefix(tiers[position].name): position for position in added}
     if any(len(positions) > 1 for positions in file.choice.values()):
         raise InputError(f"{file.path}: review works on one tier for each speaker")

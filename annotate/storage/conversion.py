@@ -14,7 +14,8 @@ from annotate.labels.scheme import Scheme
 from annotate.labels.spans import DETAILS, Span
 from annotate.storage import saving
 from annotate.storage.editing import recorded_positions
-from annotate.storage.label_file import LabelFile, reading
+from annotate.storage.label_file import LabelFile
+from annotate.storage.recorded_file import reading
 from annotate.support.errors import InputError
 from annotate.support.files import PathLike, require_not_input
 

@@ -11,6 +11,7 @@ from annotate.labels.names import ABOUT_TIER, STATUS, fold, layer_name
 from annotate.labels.record import write_record
 from annotate.labels.spans import DETAILS, Span
 from annotate.storage.label_file import LabelFile
+from annotate.storage.ledgers import Ledger
 from annotate.support.errors import InputError
 
 
@@ -101,9 +102,9 @@ def bring_up_to_date(file: LabelFile, changed: Mapping[int, SpeakerLabels], revi
 
 
 def recorded_positions(file: LabelFile) -> list[int]:
-    """The tiers that have a ledger. Of a tier and the user's copy of it, which share one, only the first counts."""
-    firsts = {id(ledger): position for position, ledger in reversed(file.ledgers.items())}
-    named = {
-        id(file.ledgers[p]): p for p in file.ledgers if fold(file.ledger_name(p)) == fold(file.document.tiers[p].name)
-    }
-    return sorted((firsts | named).values())
+    """The tiers that have a ledger. Of a tier and the user's copy of it, which share one, only the original counts."""
+    owners: dict[Ledger, int] = {}
+    for position, ledger in file.ledgers.items():
+        if ledger not in owners or fold(ledger.name) == fold(file.document.tiers[position].name):
+            owners[ledger] = position
+    return sorted(owners.values())

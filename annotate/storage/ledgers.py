@@ -1,10 +1,11 @@
 """Finds what a file and its sidecar say about each tier, even after tiers have been renamed, swapped or copied."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from annotate.formats.document import Document, labelled
+from annotate.formats.document import Document, Tier, labelled
 from annotate.labels.about import About
 from annotate.labels.names import ADDED_PREFIX, STATUS, fold, layer_of
 from annotate.labels.record import read_record
@@ -22,6 +23,11 @@ class Ledger:
     notes: TierNotes | None = None  # from the sidecar
     by_model: bool = False  # as the tier "chmm" or the sidecar has it
 
+    @property
+    def was_added(self) -> bool:
+        """Whether its tier was put beside a user's tier of the same name."""
+        return self.name.startswith(ADDED_PREFIX)
+
     @cached_property
     def proposed_places(self) -> set[tuple[int, int]]:
         if self.record is not None:
@@ -34,6 +40,7 @@ class Ledger:
 
 
 def gather_ledgers(document: Document, about: About | None, sidecar: Sidecar | None) -> list[Ledger]:
+    """One for each name that a status tier, the tier "chmm" or the sidecar speaks of."""
     ledgers: dict[str, Ledger] = {}
 
     def ledger(name: str) -> Ledger:
@@ -52,31 +59,33 @@ def gather_ledgers(document: Document, about: About | None, sidecar: Sidecar | N
 
 
 def assign_ledgers(document: Document, positions: Sequence[int], ledgers: Sequence[Ledger]) -> dict[int, Ledger]:
-    """The ledger of each of the tiers at `positions` that has one.
-
-    A tier has the ledger of its own name, unless its spans are plainly another ledger's proposals.
-    """
-    by_name = {fold(ledger.name): ledger for ledger in ledgers}
+    """The ledger of each of the tiers at `positions` that has one."""
+    if not ledgers:
+        return {}
     present = {fold(tier.name) for tier in document.tiers}
     orphans = [ledger for ledger in ledgers if fold(ledger.name) not in present]
-    assigned: dict[int, Ledger] = {}
-    for position in positions if ledgers else ():
-        tier = document.tiers[position]
-        spans = [span for span in tier.spans if span.label and 0 <= span.start < span.end < float("inf")]
-        named = by_name.get(fold(tier.name))
-        own_matches = named.matches(spans) if named else 0
-        is_plainly_own = 2 * own_matches >= len(spans)
-        best = named if named and is_plainly_own else max(ledgers, key=lambda ledger: ledger.matches(spans))
-        matches = own_matches if best is named else best.matches(spans)
-        is_copy = 2 * matches >= min(len(spans), len(best.proposed_places))
-        is_renamed = not named and best in orphans
-        if matches > own_matches and (is_copy or is_renamed):
-            assigned[position] = best
-        elif named:
-            assigned[position] = named
+    found = {position: _ledger_of(document.tiers[position], ledgers, orphans) for position in positions}
+    assigned = {position: ledger for position, ledger in found.items() if ledger}
+    if document.by_speaker:  # there, an orphan is a speaker who has no rows
+        return assigned
+    # A renamed tier for which nothing was proposed has no spans to be known by, so it is known by its turn.
+    blank = [ledger for ledger in orphans if ledger.by_model and not ledger.proposed_places and not ledger.was_added]
+    unassigned = [position for position in positions if position not in assigned]
+    return assigned | dict(zip(unassigned, blank, strict=False))
 
-    # A renamed tier for which nothing was proposed can only be known by its place. In a table, it would have no rows.
-    blank = [o for o in orphans if o.by_model and not o.proposed_places and not o.name.startswith(ADDED_PREFIX)]
-    if not document.by_speaker:
-        assigned |= dict(zip((position for position in positions if position not in assigned), blank, strict=False))
-    return assigned
+
+def _ledger_of(tier: Tier, ledgers: Sequence[Ledger], orphans: Sequence[Ledger]) -> Ledger | None:
+    """The ledger of the tier's own name, unless its spans are plainly another ledger's proposals.
+
+    `orphans` are the ledgers whose tier is no longer there under their name.
+    """
+    spans = [span for span in tier.spans if span.label and 0 <= span.start < span.end < math.inf]
+    named = next((ledger for ledger in ledgers if fold(ledger.name) == fold(tier.name)), None)
+    own_matches = named.matches(spans) if named else 0
+    if named and 2 * own_matches >= len(spans):
+        return named
+    best = max(ledgers, key=lambda ledger: ledger.matches(spans))
+    best_matches = best.matches(spans)
+    is_copied_or_swapped = 2 * best_matches >= min(len(spans), len(best.proposed_places))
+    is_renamed = named is None and best in orphans
+    return best if best_matches > own_matches and (is_copied_or_swapped or is_renamed) else named

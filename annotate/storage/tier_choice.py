@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from itertools import takewhile
 
 from annotate.formats.document import Document, Tier
 from annotate.labels.names import (
@@ -70,6 +71,7 @@ def _only_one(document: Document, positions: list[int], name: str) -> list[int]:
 
 
 def _matching(document: Document, pattern: str) -> list[int]:
+    """The one tier that a name, a pattern with * or a number such as #2 means, or none."""
     wanted = re.compile(".*".join(map(re.escape, fold(pattern).split("*"))))
     found = [position for position, tier in enumerate(document.tiers) if wanted.fullmatch(fold(tier.name))]
     exact = [position for position in found if document.tiers[position].name.strip() == pattern]
@@ -98,28 +100,32 @@ def _as_mapped(document: Document, wanted: Mapping[str, str]) -> Choice:
 
 def _as_found(document: Document, scheme: Scheme, listed: Sequence[str], renamed: Collection[int]) -> Choice:
     """The user's own tiers go before those that `--add` put beside them under other names."""
-    tiers, candidates = document.tiers, candidate_positions(document)
-    added = [position for position in candidates if tiers[position].name.startswith(ADDED_PREFIX)]
+    candidates = candidate_positions(document)
+    added = [position for position in candidates if document.tiers[position].name.startswith(ADDED_PREFIX)]
     own = [position for position in candidates if position not in added]
-    listed = [name for name in listed if not name.startswith(ADDED_PREFIX)]
-    lettered = _lettered(document, own, scheme)
-    wanted = {fold(name) for name in (*listed, *scheme.names)}
-    chosen = [p for p in own if fold(tiers[p].name) in wanted or p in renamed]
-    if not chosen or any(name in LETTERS for name in listed):
-        chosen += lettered
+    names = [name for name in listed if not name.startswith(ADDED_PREFIX) and not layer_of(name)]
 
+    wanted = {fold(name) for name in (*names, *scheme.names)}
+    chosen = {position for position in own if fold(document.tiers[position].name) in wanted or position in renamed}
+    # A person may add a tier C to a model's A and B. Beside Anna and Bo, though, letters are someone else's work.
+    if not chosen or any(name in LETTERS for name in names):
+        chosen.update(_lettered(document, own, scheme))
     if not scheme.tiers and (document.by_speaker or not chosen):
-        chosen += _by_their_labels(document, own, scheme)
+        chosen.update(_by_their_labels(document, own, scheme))
+    # A table has no rows for someone who said nothing, so only the list knows of them.
+    return _by_name(document, sorted(chosen) or added, names if document.by_speaker else [])
 
-    # A table has no rows for someone who said nothing.
-    choice: Choice = {speaker_name(name): [] for name in listed} if document.by_speaker else {}
-    spelled = {fold(name): name for name in choice}
-    for position in sorted(set(chosen)) or added:
-        name = without_prefix(tiers[position].name)
-        choice.setdefault(spelled.setdefault(fold(name), name), []).append(position)
-    for name, positions in choice.items():
-        exact = [position for position in positions if tiers[position].name.strip() == name]
-        choice[name] = _only_one(document, exact or positions, name)
+
+def _by_name(document: Document, positions: Sequence[int], expected: Sequence[str]) -> Choice:
+    """A speaker for each of these tiers, after the `expected` ones. Of tiers "a" and "A", the second is A's."""
+    choice: Choice = {speaker_name(name): [] for name in expected}
+    spellings = {fold(name): name for name in choice}
+    for position in positions:
+        name = without_prefix(document.tiers[position].name)
+        choice.setdefault(spellings.setdefault(fold(name), name), []).append(position)
+    for name, rivals in choice.items():
+        exact = [position for position in rivals if document.tiers[position].name.strip() == name]
+        choice[name] = _only_one(document, exact or rivals, name)
     return choice
 
 
@@ -135,8 +141,8 @@ def _by_their_labels(document: Document, positions: Sequence[int], scheme: Schem
 def _lettered(document: Document, positions: Sequence[int], scheme: Scheme) -> list[int]:
     """Tiers A, B, C and so on. A letter out of turn, such as P for phones, counts only if it holds our classes."""
     letters = {p: name for p in positions if (name := speaker_name(document.tiers[p].name)) in LETTERS}
-    first_gap = next((letter for letter in LETTERS[2:] if letter not in letters.values()), "~")
-    return [p for p, letter in letters.items() if letter < first_gap or holds_classes(document.tiers[p], scheme)]
+    in_turn = {*LETTERS[:2], *takewhile(lambda letter: letter in letters.values(), LETTERS[2:])}
+    return [p for p, letter in letters.items() if letter in in_turn or holds_classes(document.tiers[p], scheme)]
 
 
 def _no_speakers(document: Document, scheme: Scheme) -> InputError:

@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element
 
 from annotate.audio.source import Source
 from annotate.labels.spans import Span
-from annotate.storage.label_file import reading
+from annotate.storage.recorded_file import reading
 from annotate.support.errors import InputError
 from annotate.turns.transcripts import Transcript
 from chmm.turns import RATE

@@ -12,6 +12,7 @@ from annotate.labels.scheme import Scheme
 from annotate.support import model_file
 from annotate.support.errors import InputError, import_extra
 from annotate.support.files import PathLike
+from annotate.support.progress import counting
 from annotate.turns.conversations import TurnCorpus, build_conversation, gather
 from annotate.turns.forecast import Forecast
 from annotate.turns.groups import groups_of
@@ -171,7 +172,9 @@ class TurnModel:
             raise InputError(f"{corpus}: has no dialogue longer than {HORIZON // RATE} seconds")
         data = {"dialogues": len(used), "minutes": round(sum(map(len, used)) / RATE / 60, 2)}
         record = {"settings": asdict(settings), "strict": strict, "seed": seed, "data": data}
-        return cls(training.train(used, features, settings, strict=strict, seed=seed), bottleneck, record)
+        with counting("Training", settings.epochs * settings.members) as count_epoch:
+            predictor = training.train(used, features, settings, strict=strict, seed=seed, after_epoch=count_epoch)
+        return cls(predictor, bottleneck, record)
 
     def evaluate(self, corpus: PathLike, scheme: Scheme | None = None) -> dict[str, dict[str, float]]:
         """Score the model on the paper's four tasks.

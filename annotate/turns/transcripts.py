@@ -13,7 +13,8 @@ from annotate.labels.names import LETTERS, fold
 from annotate.labels.scheme import Scheme
 from annotate.labels.spans import FEEDBACK, FILLER, UNSURE, Span
 from annotate.labels.words import is_word
-from annotate.storage.label_file import LabelFile, reading
+from annotate.storage.label_file import LabelFile
+from annotate.storage.recorded_file import reading
 from annotate.support.errors import InputError
 from chmm.turns import RATE
 

@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import NamedTuple
@@ -125,6 +125,7 @@ def fit_network(
     *,
     offsets: range = COMING,
     seed: int = 0,
+    after_epoch: Callable[[], object] | None = None,
 ) -> Network:
     """Learn the activity at `offsets` from each frame. Returns the epoch that did best on `held_out`."""
     with _one_fast_thread():
@@ -146,6 +147,8 @@ def fit_network(
             network = model.export()
             loss = _held_out_loss(network, held_out, offsets, settings)
             logger.debug("Epoch %d: held-out loss %.4f", epoch + 1, loss)
+            if after_epoch:
+                after_epoch()
             if loss <= least_loss:
                 best, least_loss, best_epoch = network, loss, epoch
             elif epoch - best_epoch >= settings.patience:
@@ -196,6 +199,7 @@ def train(
     *,
     strict: bool = True,
     seed: int = 0,
+    after_epoch: Callable[[], object] | None = None,
 ) -> Predictor:
     """Train a turn-taking model. Some of the data is held out, to decide when to stop.
 
@@ -211,6 +215,8 @@ def train(
         If false, features are standardised over each whole dialogue, as in the paper. That looks ahead.
     seed : int, default 0
         Makes the training repeatable.
+    after_epoch : callable, optional
+        Called after each epoch of each network, perhaps from another thread, to show progress.
 
     Returns
     -------
@@ -225,7 +231,9 @@ def train(
     lessons = [_lesson(conversation, encoding, settings, strict) for conversation in training]
     held_out = [_lesson(conversation, encoding, settings, strict) for conversation in stopping]
     networks = parallel_map(
-        lambda member: fit_network(lessons, held_out, encoding.symbol_counts, settings, seed=member),
+        lambda member: fit_network(
+            lessons, held_out, encoding.symbol_counts, settings, seed=member, after_epoch=after_epoch
+        ),
         range(seed * settings.members, (seed + 1) * settings.members),
     )
     predictor = Predictor(encoding, networks)

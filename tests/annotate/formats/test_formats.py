@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from annotate import Annotation, InputError, Scheme, Span
 from annotate.formats.kinds import WRITTEN_SUFFIXES
+from annotate.formats.textgrid_parsing import parse
 from annotate.labels.history import History, Provenance
 from annotate.storage.label_file import LabelFile
 
@@ -231,3 +232,23 @@ def test_real_praat_sees_the_point_tiers_after_adding(chmm, session_wav, tmp_pat
     )
     (tmp_path / "open.praat").write_text(script)
     assert subprocess.check_output(["praat", "--run", tmp_path / "open.praat"], text=True).strip() == "1 chmm B"
+
+
+TEXTS = st.text(st.sampled_from('a"!<>=[] 1.-\né😀'), max_size=6)
+
+
+@pytest.mark.parametrize("form", ["text", "short text", "chronological text", "binary"])
+@given(name=TEXTS.filter(lambda name: "\n" not in name), texts=st.lists(TEXTS, min_size=1, max_size=4), mark=TEXTS)
+def test_the_parser_reads_what_praat_writes(tmp_path_factory, form, name, texts, mark):
+    grid, call = parselmouth.TextGrid(0, len(texts), ["x", "p"], ["p"]), parselmouth.praat.call
+    call(grid, "Set tier name", 1, name)
+    call(grid, "Insert point", 2, 6e-05, mark)
+    for number, text in enumerate(texts):
+        if number:
+            call(grid, "Insert boundary", 1, number)
+        call(grid, "Set interval text", 1, number + 1, text)
+    call(grid, f"Save as {form} file", str(path := tmp_path_factory.mktemp("x") / "x.TextGrid"))
+    intervals, points = parse(path.read_bytes()).tiers
+    assert intervals.name == call(grid, "Get tier name", 1)
+    assert intervals.entries == [Span(number, number + 1, text) for number, text in enumerate(texts)]
+    assert points.entries == [Span(6e-05, 6e-05, mark)]

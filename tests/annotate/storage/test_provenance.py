@@ -275,3 +275,28 @@ def test_after_any_review_the_file_alone_says_what_the_session_knows(proposals, 
             replace(s, confidence=None) for s in (*own.tokens, *own.rejected)
         ]
         assert [span.place for span in read.vouched] == [span.place for span in own.vouched]
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".json"])
+@pytest.mark.parametrize("status", ["proposed.", " Proposed ", "propsed", "rejected"])
+def test_an_unclear_status_in_a_row_leaves_it_a_proposal(proposals, tmp_path, suffix, status):
+    proposals.save(path := tmp_path / f"x{suffix}")
+    sidecar(path).unlink()
+    path.write_text(path.read_text().replace("proposed", status, 3))
+    assert not Annotation.load(path).holds_human_work
+
+
+def test_a_users_own_column_named_status_is_no_record(tmp_path):
+    (tmp_path / "x.csv").write_text("speaker,start,end,label,status\nA,1,2,filler,done\n")
+    assert Annotation.load(tmp_path / "x.csv").tiers == {"A": [Span(1, 2, "filler")]}
+
+
+def test_an_older_copy_of_a_persons_own_file_is_noticed_too(decide, tmp_path):
+    Annotation({"A": [Span(1, 2, "filler"), Span(3, 4, "filler")]}, 5).save(path := tmp_path / "x.TextGrid")
+    older, session = path.read_bytes(), Session(path, Scheme())
+    decide(session, (1, 2, "filler"), "accepted", form="um")
+    decide(session, (3, 4, "filler"), "rejected")
+    path.write_bytes(older)
+    labels = Annotation.load(path)
+    assert [token.form for token in labels.tokens("A")] == ["um", ""]
+    assert [(span.start, span.status) for span in labels.history("A").lost] == [(3, "rejected")]

@@ -39,6 +39,7 @@ def on_a_terminal(*arguments):
         ("annotate corpus --out labels", ["Annotating"]),
         ("train corpus --out x.chmm --model classic", ["Reading the recordings", "Fitting the labels"]),
         ("crossval corpus --folds 2", ["Reading the recordings", "Training the folds"]),
+        ("turns train corpus --out x.chmm --epochs 2", ["Computing the features", "Training"]),
     ],
 )
 @pytest.mark.usefixtures("desk")
