@@ -1,5 +1,10 @@
-"""The encoder's embedding, one linear layer, and its label probabilities spread over the decoder's states."""
+"""The encoder's embedding, one linear layer, and its label probabilities spread over the decoder's states.
 
+Adapting never changes that layer, the general head. It adds a specialist: another head, which labels only the
+recordings that sound like those it learned from. All other recordings get the labels that they got before.
+"""
+
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
@@ -16,6 +21,11 @@ from chmm.topology import STATES_PER_LABEL
 _LEAST_LOG_PROBABILITY = -14.0
 # The network does not predict the internal labels. They sound like the labels that they replace.
 _SOUNDS_LIKE = {PRE_FILLER: (SILENCE, SPEECH), PRE_FEEDBACK: (SPEECH,)}
+# A recording's likeness to a specialist's corpus is about 1 within that corpus, and about 0 for speech in general.
+_LEAST_LIKENESS = 0.4
+_NEAR_TIE = 0.25  # in likeness
+
+logger = logging.getLogger(__name__)
 
 
 class Embedding(NamedTuple):
@@ -31,6 +41,29 @@ class Embedding(NamedTuple):
         return Embedding(self.values[steps.start : steps.stop], heard - first, stop - first)
 
 
+class Anchors(NamedTuple):
+    """Statistics of the embedding over speech of many kinds, which adapting compares a corpus with.
+
+    Each set of axes `A` stands for the matrix `A.T @ A`, of which it keeps the largest part.
+    """
+
+    mean: np.ndarray  # (width,)
+    recording_axes: np.ndarray  # (axes, width): the covariance of recordings' mean embeddings
+    step_axes: np.ndarray  # (axes, width + 1): the second moments of single steps, each followed by a 1
+
+
+class Specialist(NamedTuple):
+    """A head for recordings like those of one corpus. The last row of each array is the offset."""
+
+    head: np.ndarray  # (width + 1, outputs)
+    likeness: np.ndarray  # (width + 1,): maps a recording's mean embedding to its likeness to that corpus
+
+
+def _apply(layer: np.ndarray, embedding: np.ndarray) -> np.ndarray:
+    """Map an embedding (steps, width) through a linear layer (width + 1, columns), whose last row is the offset."""
+    return embedding.astype(np.float32, copy=False) @ layer[:-1] + layer[-1]
+
+
 def log_softmax(logits: np.ndarray) -> np.ndarray:
     """Over the first axis, which is far faster for a few long rows."""
     shifted = logits - logits.max(axis=0)
@@ -43,10 +76,24 @@ class NetworkScorer:
     encoder: Encoder
     head: np.ndarray  # (width + 1, labels that are not internal); the last row is the offset
     labels: tuple[str, ...]  # the decoder's
+    anchors: Anchors | None = None
+    specialists: tuple[Specialist, ...] = ()  # one for each time that the model was adapted, the latest last
 
     def __post_init__(self) -> None:
-        if self.head.shape != (self.encoder.width + 1, len(self.outputs)):
+        width = self.encoder.width
+        if any(head.shape != (width + 1, len(self.outputs)) for head in self.heads):
             raise ValueError("the last layer does not fit the network and the labels")
+        if any(specialist.likeness.shape != (width + 1,) for specialist in self.specialists):
+            raise ValueError("a specialist does not fit the network")
+        if self.anchors:
+            rows = (self.anchors.mean.shape, self.anchors.recording_axes.shape[1:], self.anchors.step_axes.shape[1:])
+            if rows != ((width,), (width,), (width + 1,)):
+                raise ValueError("the anchors do not fit the network")
+
+    @property
+    def heads(self) -> list[np.ndarray]:
+        """The general head, then those of the specialists."""
+        return [self.head, *(specialist.head for specialist in self.specialists)]
 
     @property
     def outputs(self) -> list[str]:
@@ -57,7 +104,8 @@ class NetworkScorer:
         return len(self.labels) * STATES_PER_LABEL
 
     def logits(self, embedding: np.ndarray) -> np.ndarray:
-        return embedding.astype(np.float32, copy=False) @ self.head[:-1] + self.head[-1]
+        """The general head's logits (steps, outputs). Only a whole recording can choose a specialist's instead."""
+        return _apply(self.head, embedding)
 
     def table(self, logits: np.ndarray, heard: np.ndarray, frames: int) -> np.ndarray:
         log_probabilities = np.full((len(self.outputs), frames), _LEAST_LOG_PROBABILITY, np.float32)
@@ -75,22 +123,65 @@ class NetworkScorer:
         values = self.encoder.run(channels, lambda embedding: embedding.astype(np.float16))
         return [Embedding(own, channel.heard, recording.frames) for own, channel in zip(values, channels, strict=True)]
 
+    def choose_head(self, channels: Sequence[Embedding]) -> int:
+        """The position in `heads` of the one that labels the recording with these channels."""
+        return self._choose([self._project(channel.values) for channel in channels])
+
     def score_features(self, channels: Sequence[Embedding]) -> list[np.ndarray]:
-        return [self.table(self.logits(values), heard, frames) for values, heard, frames in channels]
+        projections = [self._project(channel.values) for channel in channels]
+        columns = self._columns_of(self._choose(projections))
+        return [
+            self.table(own[:, columns], channel.heard, channel.frames)
+            for own, channel in zip(projections, channels, strict=True)
+        ]
 
     def score_recording(self, recording: Recording) -> list[np.ndarray]:
         channels = listen(recording)
-        logits = self.encoder.run(channels, self.logits)
-        return [self.table(own, channel.heard, recording.frames) for own, channel in zip(logits, channels, strict=True)]
+        projections = self.encoder.run(channels, self._project)
+        chosen = self._choose(projections)
+        if self.specialists and chosen == 0:
+            logger.info(
+                "A recording is unlike those that the model was adapted to, so it is labelled as before adapting"
+            )
+        return [
+            self.table(own[:, self._columns_of(chosen)], channel.heard, recording.frames)
+            for own, channel in zip(projections, channels, strict=True)
+        ]
+
+    def _project(self, embedding: np.ndarray) -> np.ndarray:
+        """For each step, every head's logits and then every specialist's likeness: far less to keep than embeddings."""
+        likenesses = [specialist.likeness for specialist in self.specialists]
+        return _apply(np.column_stack([*self.heads, *likenesses]), embedding)
+
+    def _columns_of(self, head: int) -> slice:
+        """Where that head's logits are in the result of `_project`."""
+        return slice(head * len(self.outputs), (head + 1) * len(self.outputs))
+
+    def _choose(self, projections: Sequence[np.ndarray]) -> int:
+        """The position in `heads` of the specialist that a recording is most like, or 0 if it is like none."""
+        if not self.specialists or not any(len(own) for own in projections):
+            return 0
+        by_step = np.concatenate([own[:, -len(self.specialists) :] for own in projections])
+        likenesses = by_step.mean(axis=0, dtype=float)
+        # Of two that learned from the same kind of speech, the later one started from the earlier, and knows more.
+        eligible = np.flatnonzero(likenesses >= max(_LEAST_LIKENESS, likenesses.max() - _NEAR_TIE))
+        return int(eligible[-1]) + 1 if len(eligible) else 0
 
     def stored(self) -> tuple[dict[str, Any], dict[str, Any]]:
-        return {"labels": self.labels}, {
-            "network": self.encoder.network,
-            "bands": self.encoder.bands,
-            "head": self.head,
-        }
+        arrays = {"network": self.encoder.network, "bands": self.encoder.bands, "head": self.head}
+        if self.anchors:
+            arrays |= {f"anchor_{name}": array for name, array in self.anchors._asdict().items()}
+        if self.specialists:
+            arrays["specialist_heads"] = np.array([specialist.head for specialist in self.specialists])
+            arrays["specialist_likenesses"] = np.array([specialist.likeness for specialist in self.specialists])
+        return {"labels": self.labels}, arrays
 
     @classmethod
     def restore(cls, header: dict[str, Any], arrays: dict[str, Any]) -> "NetworkScorer":
         encoder = Encoder(arrays["network"], arrays["bands"])
-        return cls(encoder, arrays["head"].astype(np.float32), tuple(header["labels"]))
+        anchors = Anchors(*(arrays[f"anchor_{name}"] for name in Anchors._fields)) if "anchor_mean" in arrays else None
+        pairs = zip(arrays.get("specialist_heads", ()), arrays.get("specialist_likenesses", ()), strict=True)
+        specialists = tuple(
+            Specialist(head.astype(np.float32), likeness.astype(np.float32)) for head, likeness in pairs
+        )
+        return cls(encoder, arrays["head"].astype(np.float32), tuple(header["labels"]), anchors, specialists)

@@ -1,175 +1,199 @@
-"""Adapts a neural model to a corpus by fitting its last layer again, held close to where it was.
+"""Adapts a neural model to a corpus, without making it worse there or anywhere else.
 
-Cross-validation within the corpus decides how close. Not moving at all is one of the choices, and wins unless
-another is better on the held-back recordings.
+The model keeps its general head and all its labels. It gains a specialist: a head that is fitted to the corpus, and
+labels only recordings that sound like it. Cross-validation within the corpus decides whether it gets one at all.
 """
 
-import itertools
 import logging
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
 
-from annotate.detection.decoder import Decoder
 from annotate.detection.detector import Detector
-from annotate.detection.encoder import FRAMES_PER_STEP
-from annotate.detection.network_scorer import NetworkScorer, log_softmax
-from annotate.labels.spans import FRAME_RATE, SILENCE, SPEECH, is_token
+from annotate.detection.network_scorer import Anchors, NetworkScorer, Specialist
+from annotate.labels.spans import UNSURE, Span, is_token
+from annotate.learning.anchors import find_anchors, fit_likeness, summarise
+from annotate.learning.head_fitting import Steps, fit_head, make_lesson, penalty_scale, seed_new_labels
+from annotate.learning.held_back import Comparison, cut_into_pieces, score_piece
+from annotate.learning.new_labels import with_labels
 from annotate.learning.training_data import Example, label_set
-from annotate.learning.transitions import fit_joint_matrix, fit_single_chain, label_stays
-from annotate.metrics import scoring
-from annotate.metrics.counts import pool
-from chmm.runtime import parallel_map
-from chmm.topology import UNKNOWN
+from annotate.metrics.scoring import Counts, Scores
+from annotate.support.progress import map_with_progress
 
-TOKEN_WEIGHT = 2.0  # a token's frames count this much more, in fine-tuning and here alike
-_STIFFNESSES = (1000.0, 100.0, 10.0)
-_FOLDS = 4
-_ITERATIONS = 60
-_LEAST_GAIN = 0.002
-_MOST_STEPS = 400_000
-_SURELY_NO_TOKEN = 0.05
+FEWEST_EXAMPLES = 8  # of a label, to learn it or to judge by it
+_MOST_LABELS = 16  # the decoder's joint matrix grows with the fourth power of this
+_MOST_STEPS = 200_000  # bounds the memory of a fit
+_LEAST_GAIN = 0.005  # in merit
+_MOST_CHANCE = 0.05
+# A head can half learn labels that are late or swapped. So where the starting model's event F on its own labels is
+# suspiciously low, only a convincing one shows that they are meant.
+_SUSPICIOUS_F, _CONVINCING_F = 0.35, 0.7
+_LEAST_NEW_LABEL_F = 0.3
+_MOST_LOSS = 0.03  # in an old label's event F
 
 logger = logging.getLogger(__name__)
 
 
 class Check(NamedTuple):
-    """Mean F scores on the held-back recordings."""
+    """How adapting did on held-back labels. `annotate.learning.held_back` defines merit."""
 
-    before: float
-    after: float
-    stiffness: float | None  # None if the model was left as it was
-
-
-class _Steps(NamedTuple):
-    embedding: np.ndarray  # (steps, width + 1), ending in a 1
-    allowed: np.ndarray  # (outputs, steps): the labels that each step may have
-    weights: np.ndarray
+    before: float  # the starting model's merit
+    after: float  # the returned model's, which is the same unless it was replaced
+    replaced: bool
+    tried: float  # the adapted model's, whether or not it was taken
+    chance: float  # of so large a gain, if adapting made no difference
+    learned: list[str]  # the labels that the model gained
+    not_learned: list[str]  # the corpus's other new labels
 
 
-def _steps(
-    examples: Sequence[Example], outputs: Sequence[str], unmarked: Sequence[str], start: NetworkScorer | None = None
-) -> _Steps:
-    """`unmarked` are labels that the corpus never uses, so they may hide in its speech.
+class _Learner:
+    """Fits specialists for one starting model, with some `new` labels, to parts of one corpus."""
 
-    A review checks little but tokens, and a model fitted to that alone would find them everywhere. So in the
-    unchecked rest, steps that the `start` model surely takes for no token are held there. Its proposals count for
-    nothing.
+    def __init__(self, start: Detector, examples: Sequence[Example], new: list[str], anchors: Anchors | None) -> None:
+        self.start, self.new, self.anchors = start, new, anchors
+        self.widened = with_labels(start, new, examples)
+        assert isinstance(self.widened.scorer, NetworkScorer)
+        self.scorer = self.widened.scorer
+        outputs = self.scorer.outputs
+        examples = [_keeping_only(outputs, example) for example in examples]
+        self.ruled_on = _labels_ruled_on(outputs, examples)
+        self.is_new = np.array([label in new for label in outputs])
+        # A model that was adapted before goes on from the head that it uses for most of this corpus.
+        ((usual, _),) = Counter(self.scorer.choose_head(example.features) for example in examples).most_common(1)
+        self.head = self.scorer.heads[usual]
+        self.pieces = cut_into_pieces(examples)
+        unmarked = [label for label in outputs if is_token(label) and label not in self.ruled_on]
+        self.lessons = [
+            make_lesson(piece.example, self.head, outputs, unmarked, marks_speech=piece.marks_speech)
+            for piece in self.pieces
+        ]
+        self.scale = penalty_scale(anchors or summarise(self.scorer, [example.features for example in examples]))
+
+    def fit(self, *, new_only: bool, without_fold: int | None = None) -> Detector:
+        """The starting model with one more specialist. With `new_only`, that leaves the old labels as they are."""
+        chosen = [position for position, piece in enumerate(self.pieces) if piece.fold != without_fold]
+        steps = Steps.join([self.lessons[position].steps for position in chosen], _MOST_STEPS)
+        seeded = seed_new_labels(self.head, steps, self.is_new)
+        head = fit_head(seeded, steps, self.scale, self.is_new, new_only=new_only)
+        likeness = fit_likeness(self.anchors, [self.pieces[position].example.features for position in chosen])
+        specialists = (*self.scorer.specialists, Specialist(head, likeness))
+        return replace(self.widened, scorer=replace(self.scorer, specialists=specialists))
+
+    def cross_validate(self, *, new_only: bool) -> Comparison:
+        """Score the starting model on every piece, and a model that was adapted without that piece."""
+
+        def run_fold(fold: int) -> list[tuple[Scores, Scores]]:
+            can_fit = any(piece.fold != fold for piece in self.pieces)
+            adapted = self.fit(new_only=new_only, without_fold=fold) if can_fit else self.start
+            return [
+                (score_piece(piece, self.start, plain), score_piece(piece, adapted, plain))
+                for piece, (_, plain) in zip(self.pieces, self.lessons, strict=True)
+                if piece.fold == fold
+            ]
+
+        folds = sorted({piece.fold for piece in self.pieces})
+        pairs = [pair for fold in map_with_progress(run_fold, folds, "Adapting") for pair in fold]
+        old = [label for label in self.ruled_on if label not in self.new]
+        return Comparison([before for before, _ in pairs], [after for _, after in pairs], old, self.new)
+
+
+def _count_tokens(examples: Sequence[Example]) -> Counter[str]:
+    return Counter(span.label for e in examples for spans in e.targets for span in spans if is_token(span.label))
+
+
+def _labels_ruled_on(outputs: Sequence[str], examples: Sequence[Example]) -> list[str]:
+    """The token labels whose absence from the corpus's files means something.
+
+    A corpus that hardly ever uses a label probably does not mark it. But a reviewer was offered every label, and
+    has ruled them all out by rejecting a token.
     """
-    choices = np.eye(len(outputs), dtype=bool)
-    choices[np.ix_([outputs.index(label) for label in unmarked], [outputs.index(SPEECH)])] = True
-    is_token_output = np.array([is_token(label) for label in outputs])
-    plain = choices[:, ~is_token_output].any(axis=1, keepdims=True)
-    every = 1 + sum(len(channel.values) for example in examples for channel in example.features) // _MOST_STEPS
-    parts = []
-    for example in examples:
-        for channel, track in zip(example.features, example.tracks(outputs), strict=True):
-            labels = track[channel.heard[::FRAMES_PER_STEP]]
-            held = np.zeros(len(labels), bool)
-            if start and example.partly_checked:
-                token_chances = is_token_output @ np.exp(log_softmax(start.logits(channel.values).T))
-                held = (labels == UNKNOWN) & (token_chances < _SURELY_NO_TOKEN)
-            labels = np.where(held, outputs.index(SILENCE), labels)
-            known = np.flatnonzero(labels != UNKNOWN)[::every]
-            allowed, tokens = choices[:, labels[known]], is_token_output[labels[known]]
-            allowed[:, held[known]] = ~is_token_output[:, None]
-            if not example.marks_speech:  # the network knows speech from silence better than the level does
-                allowed[:, ~tokens] = plain
-            parts.append((channel.values[known], allowed.T, np.where(tokens, TOKEN_WEIGHT, 1)))
-    values, allowed, weights = (np.concatenate(part) for part in zip(*parts, strict=True))
-    embedding = np.ones((len(values), values.shape[1] + 1), np.float32)
-    embedding[:, :-1] = values
-    return _Steps(embedding, np.ascontiguousarray(allowed.T), (weights * every).astype(np.float32))
+    counts, reviewed = _count_tokens(examples), all(example.partly_checked for example in examples)
+    return [label for label in outputs if is_token(label) and (reviewed or counts[label] >= FEWEST_EXAMPLES)]
 
 
-def _fit_head(steps: _Steps, start: np.ndarray, stiffness: float) -> np.ndarray:
-    def loss_and_gradient(flat: np.ndarray) -> tuple[float, np.ndarray]:
-        change = flat.reshape(start.shape)
-        log_p = log_softmax(np.ascontiguousarray((steps.embedding @ (start + change).astype(np.float32)).T))
-        p = np.exp(np.maximum(log_p, -60))
-        p_allowed = (p * steps.allowed).sum(axis=0)
-        errors = (p - p * steps.allowed / p_allowed) * steps.weights
-        loss = -np.sum(steps.weights * np.log(p_allowed), dtype=float) + stiffness / 2 * flat @ flat
-        return loss, ((errors @ steps.embedding).T + stiffness * change).ravel()
+def _keeping_only(labels: Collection[str], example: Example) -> Example:
+    """The example with all other labels turned into ?, so that they are neither learned nor scored."""
 
-    result = minimize(
-        loss_and_gradient, np.zeros(start.size), jac=True, method="L-BFGS-B", options={"maxiter": _ITERATIONS}
-    )
-    return (start + result.x.reshape(start.shape)).astype(np.float32)
+    def masked(spans: Sequence[Span]) -> list[Span]:
+        return [span if span.label in labels else Span(span.start, span.end, UNSURE) for span in spans]
+
+    tiers = {speaker: masked(spans) for speaker, spans in example.reference.tiers.items()}
+    targets = [masked(spans) for spans in example.targets]
+    return replace(example, reference=replace(example.reference, tiers=tiers), targets=targets)
 
 
-def _relabel(start: Detector, scorer: NetworkScorer, examples: Sequence[Example], labels: list[str]) -> Detector:
-    """A model of the corpus's own labels. Each new one begins as the old label that it sounds most like."""
-    steps = _steps(examples, labels, ())
-    heard_as = steps.allowed @ np.exp(log_softmax((steps.embedding @ scorer.head).T)).T
-    parents = [
-        scorer.outputs.index(label) if label in scorer.outputs else int(row.argmax())
-        for label, row in zip(labels, heard_as, strict=True)
-    ]
-    scorer = NetworkScorer(scorer.encoder, scorer.head[:, parents], tuple(labels))
-    recordings = [example.tracks(labels) for example in examples]
-    single = fit_single_chain(labels, recordings, label_stays(recordings, len(labels)))
-    joint = fit_joint_matrix(single, recordings, [scorer.score_features(e.features) for e in examples], "viterbi")
-    old = start.decoder
-    decoder = Decoder(tuple(labels), single, joint, old.shortest_token, old.scale, old.biases[parents])
-    return replace(start, scorer=scorer, decoder=decoder)
+def _worth_trying(new: Sequence[str], examples: Sequence[Example], room: int) -> list[str]:
+    """Those of the new labels that have enough examples and that there is `room` for. The others are named."""
+    counts, chosen = _count_tokens(examples), list[str]()
+    for label in sorted(new, key=lambda label: -counts[label]):
+        if counts[label] < FEWEST_EXAMPLES:
+            logger.warning("%r is not learned: it needs %d examples, and has %d", label, FEWEST_EXAMPLES, counts[label])
+        elif len(chosen) >= room:
+            logger.warning("%r is not learned: a model has room for only %d labels", label, _MOST_LABELS)
+        else:
+            chosen.append(label)
+    return sorted(chosen)
 
 
-def _merit(scores: Sequence[scoring.Scores]) -> float:
-    """The mean of the frame and event F of every label that the references use."""
-    values = [counts.f for key, counts in pool(scores).items() if counts.true and key.measure != "collar"]
-    return float(np.mean(values)) if values else 0.0
+def _is_harmed(before: Counts, after: Counts) -> bool:
+    """Whether a label's events got worse. A single token can move a rare label's F far, and proves nothing."""
+    errors_before, errors_after = (counts.true + counts.found - 2 * counts.hits for counts in (before, after))
+    return before.f - after.f > _MOST_LOSS and errors_after > errors_before + 1
 
 
-def _pieces(examples: Sequence[Example]) -> list[Example]:
-    """With too few recordings to hold any back, stretches of each stand in."""
-    if len(examples) >= _FOLDS:
-        return list(examples)
-    pieces = []
-    for example in examples:
-        edges = np.unique(np.linspace(0, example.frames, 2 * _FOLDS + 1).astype(int)).tolist()
-        for first, stop in itertools.pairwise(edges):
-            features = [channel.between(first, stop) for channel in example.features]
-            pieces.append(example.between(first / FRAME_RATE, stop / FRAME_RATE, features))
-    return pieces
+def _objection(comparison: Comparison) -> str | None:
+    """Why the adapted model must not replace the starting one, or None if it may."""
+    before, after = comparison.merits()
+    known_before, known_after = comparison.events(comparison.old)
+    is_suspicious = known_before.true >= FEWEST_EXAMPLES and known_before.f < _SUSPICIOUS_F
+    if is_suspicious and known_after.f < _CONVINCING_F:
+        return "most labels disagree with it and cannot be learned; check that they fit the audio"
+    if after < before + _LEAST_GAIN:
+        return "adapting gained nothing"
+    if comparison.chance() > _MOST_CHANCE:
+        return "the gain could be chance; more labels would tell"
+    for label in comparison.old:
+        if _is_harmed(*comparison.events([label])):
+            return f"adapting made {label!r} worse"
+    return None
 
 
 def adapt(start: Detector, examples: Sequence[Example]) -> tuple[Detector, Check]:
+    """Adapt a neural model to examples whose features its scorer extracted.
+
+    Returns the adapted model if it is surely better on held-back labels, or else one that labels just as `start`
+    does, and the figures behind that choice. Warnings name every label that was not learned, and say why.
+    """
     assert isinstance(start.scorer, NetworkScorer)
-    labels = label_set(examples)
-    renamed = not set(labels) <= set(start.scorer.outputs)
-    if renamed:
-        start = _relabel(start, start.scorer, examples, labels)
-    scorer = start.scorer
-    assert isinstance(scorer, NetworkScorer)
-    # A reviewer who was offered every label, and rejected a token, has ruled them all out.
-    reviewed = all(example.partly_checked for example in examples)
-    unmarked = [label for label in scorer.outputs if label not in (*labels, SILENCE) and not reviewed]
+    old, anchors = start.scorer.outputs, find_anchors(start.scorer)
+    start = replace(start, scorer=replace(start.scorer, anchors=anchors), origin={})
+    offered = [label for label in label_set(examples) if label not in old]
+    new = _worth_trying(offered, examples, _MOST_LABELS - len(start.decoder.labels))
 
-    def with_head(head: np.ndarray) -> Detector:
-        return replace(start, scorer=replace(scorer, head=head), origin={})
+    while True:
+        learner = _Learner(start, examples, new, anchors)
+        comparison = learner.cross_validate(new_only=False)
+        f_scores = {label: comparison.events([label])[1].f for label in new}
+        failed = [label for label in new if f_scores[label] < _LEAST_NEW_LABEL_F]
+        if not failed:
+            break
+        for label in failed:
+            logger.warning("%r is not learned: its F on held-back labels was only %.2f", label, f_scores[label])
+        new = [label for label in new if label not in failed]
 
-    pieces = _pieces(examples)
+    # If the whole will not do, the new labels may still be worth having by themselves.
+    new_only = bool(new and _objection(comparison))
+    if new_only:
+        comparison = learner.cross_validate(new_only=True)
 
-    def run_fold(fold: int) -> list[list[scoring.Scores]]:
-        held_back = pieces[fold::_FOLDS]
-        steps = _steps(
-            [piece for piece in pieces if piece not in held_back] or held_back, scorer.outputs, unmarked, scorer
-        )
-        heads = [scorer.head, *(_fit_head(steps, scorer.head, stiffness) for stiffness in _STIFFNESSES)]
-        return [[piece.score(with_head(head)) for piece in held_back] for head in heads]
-
-    by_choice = zip(*parallel_map(run_fold, range(_FOLDS)), strict=True)
-    before, *merits = (_merit([scores for fold in folds for scores in fold]) for folds in by_choice)
-    if max(merits) < before + _LEAST_GAIN and not renamed:
-        logger.warning(
-            "Adapting did not beat the starting model on held-back labels (mean F %.3f), so it is kept", before
-        )
-        return with_head(scorer.head), Check(before, before, None)
-    stiffness = _STIFFNESSES[int(np.argmax(merits))]
-    logger.info("Mean F on held-back labels: %.3f before adapting, %.3f after", before, max(merits))
-    head = _fit_head(_steps(examples, scorer.outputs, unmarked, scorer), scorer.head, stiffness)
-    return with_head(head), Check(before, max(merits), stiffness)
+    (before, tried), chance = comparison.merits(), comparison.chance()
+    logger.info("Mean F on held-back labels: %.3f before adapting, %.3f after", before, tried)
+    if objection := _objection(comparison):
+        without = f", without {', '.join(map(repr, new))}" if new else ""
+        logger.warning("The starting model is kept%s, as %s (mean F %.3f to %.3f)", without, objection, before, tried)
+        return start, Check(before, before, False, tried, chance, [], offered)
+    not_learned = [label for label in offered if label not in new]
+    return learner.fit(new_only=new_only), Check(before, tried, True, tried, chance, new, not_learned)
