@@ -26,6 +26,7 @@ from annotate.support.progress import map_with_progress
 FEWEST_EXAMPLES = 8  # of a label, to learn it or to judge by it
 _MOST_LABELS = 16  # the decoder's joint matrix grows with the fourth power of this
 _MOST_STEPS = 200_000  # bounds the memory of a fit
+_FREEDOM_WITHOUT_ANCHORS = 0.1  # such a specialist labels every recording, so it must stay very close
 _LEAST_GAIN = 0.005  # in merit
 _MOST_CHANCE = 0.05
 # A head can half learn labels that are late or swapped. So where the starting model's event F on its own labels is
@@ -70,7 +71,11 @@ class _Learner:
             make_lesson(piece.example, self.head, outputs, unmarked, marks_speech=piece.marks_speech)
             for piece in self.pieces
         ]
-        self.scale = penalty_scale(anchors or summarise(self.scorer, [example.features for example in examples]))
+        if anchors:
+            self.scale = penalty_scale(anchors)
+        else:
+            own_anchors = summarise(self.scorer, [example.features for example in examples])
+            self.scale = penalty_scale(own_anchors) * _FREEDOM_WITHOUT_ANCHORS
 
     def fit(self, *, new_only: bool, without_fold: int | None = None) -> Detector:
         """The starting model with one more specialist. With `new_only`, that leaves the old labels as they are."""

@@ -18,7 +18,8 @@ from annotate.learning.anchors import with_offset
 from annotate.learning.training_data import Example
 from chmm.topology import UNKNOWN
 
-_TOKEN_WEIGHT = 2.0  # a token's steps count this much more, as they did in fine-tuning
+# A token's steps count this much more. With less, a layer fitted to a dozen tokens misses those that sound different.
+_TOKEN_WEIGHT = 5.0
 _SURELY_NO_TOKEN = 0.05  # the chance of any token
 _EASY = 0.98  # a step outside the tokens is easy if the starting layer gives its allowed labels this chance
 _EVERY_EASY = 5  # easy steps are many and alike, so one stands for this many
