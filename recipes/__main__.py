@@ -6,17 +6,30 @@ from pathlib import Path
 
 import click
 
+from annotate import Detector
 from recipes.workspace import Workspace
 
 _ROOT = Path(__file__).parents[1]
 _MODELS = _ROOT / "annotate" / "models"
-_TABLES = ("scores", "configurations", "ablations", "robustness", "learning_curve", "turn_taking")
+_TABLES = (
+    "scores",
+    "configurations",
+    "ablations",
+    "robustness",
+    "learning_curve",
+    "flawed_corpora",
+    "guards",
+    "turn_taking",
+)
 
 
 @click.command()
 @click.argument("data", type=click.Path(exists=True, path_type=Path))
 @click.argument(
-    "targets", nargs=-1, required=True, type=click.Choice(["classic", "default", "turns", "example", *_TABLES])
+    "targets",
+    nargs=-1,
+    required=True,
+    type=click.Choice(["classic", "default", "anchors", "turns", "example", *_TABLES]),
 )
 @click.option("--work", type=click.Path(path_type=Path), default="build/recipes", help="Where finished steps are kept.")
 def main(data: Path, targets: tuple[str, ...], work: Path) -> None:
@@ -31,6 +44,9 @@ def main(data: Path, targets: tuple[str, ...], work: Path) -> None:
             import_module("recipes.neural.build").build(workspace, "default").save(
                 _MODELS / "default.chmm", overwrite=True
             )
+        elif target == "anchors":  # for the shipped network as it is, without training it again
+            with_anchors = import_module("recipes.neural.anchoring").with_anchors
+            with_anchors(workspace, Detector.load(), parliament=True).save(_MODELS / "default.chmm", overwrite=True)
         elif target == "turns":
             import_module("recipes.turns").build_voice(workspace)
             import_module("recipes.turns").build_turns(workspace).save(_MODELS / "turns.chmm", overwrite=True)

@@ -22,6 +22,7 @@ from annotate.speakers.recording import Recording
 from annotate.support.writing import replacing
 from chmm.runtime import parallel_map
 from recipes.neural import material, pseudo_labels
+from recipes.neural.anchoring import with_anchors
 from recipes.neural.assemble import assemble
 from recipes.neural.export import to_scorer
 from recipes.neural.finetune import Schedule, finetune
@@ -70,7 +71,7 @@ def _render(workspace: Workspace, kind: str) -> Iterable[list[Material]]:
     if kind == "nothing":
         return each(lambda _, rng: material.from_nothing(rng), range(200))
     if kind == "english":
-        teacher = build(workspace, "first")
+        teacher = _train(workspace, "first")
         paths = sorted((workspace.data / "train" / "unlabelled").glob("*.opus"))
         speech = (soundfile.read(path, dtype="float32")[0] for path in paths)
         pieces = [piece for x in speech for piece in material.cut(x, pseudo_labels.label(x, teacher), seconds=30)]
@@ -119,7 +120,7 @@ def held_out_examples(workspace: Workspace, scorer: NetworkScorer, *, parliament
     )
 
 
-def build(workspace: Workspace, name: str) -> Detector:
+def _train(workspace: Workspace, name: str) -> Detector:
     path, schedule = workspace.folder / f"{name}.chmm", SCHEDULES[name]
     if not path.exists():
         sources = {kind: load_material(workspace, kind) for kind in schedule.shares}
@@ -135,4 +136,12 @@ def build(workspace: Workspace, name: str) -> Detector:
             "calibration": describe(held_out),
         }
         replace(assemble(scorer, held_out), training=record | {"licence": LICENCE}).save(path)
+    return Detector.load(path)
+
+
+def build(workspace: Workspace, name: str) -> Detector:
+    """The model of one of the `SCHEDULES`, trained and given its anchors now unless the workspace has it."""
+    path = workspace.folder / f"{name}-anchored.chmm"
+    if not path.exists():
+        with_anchors(workspace, _train(workspace, name), parliament="parliament" in SCHEDULES[name].shares).save(path)
     return Detector.load(path)
