@@ -140,9 +140,7 @@ class NetworkScorer:
         projections = self.encoder.run(channels, self._project)
         chosen = self._choose(projections)
         if self.specialists and chosen == 0:
-            logger.info(
-                "A recording is unlike those that the model was adapted to, so it is labelled as before adapting"
-            )
+            logger.info("%s: unlike what the model was adapted to, so it is labelled as before", recording.name)
         return [
             self.table(own[:, self._columns_of(chosen)], channel.heard, recording.frames)
             for own, channel in zip(projections, channels, strict=True)

@@ -20,7 +20,7 @@ from annotate.learning.head_fitting import Steps, fit_head, make_lesson, penalty
 from annotate.learning.held_back import Comparison, cut_into_pieces, score_piece
 from annotate.learning.new_labels import with_labels
 from annotate.learning.training_data import Example, label_set
-from annotate.metrics.scoring import Counts, Scores
+from annotate.metrics.counts import Counts, Scores
 from annotate.support.progress import map_with_progress
 
 FEWEST_EXAMPLES = 8  # of a label, to learn it or to judge by it

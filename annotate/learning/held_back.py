@@ -14,7 +14,8 @@ import numpy as np
 from annotate.detection.detector import Detector
 from annotate.labels.spans import FRAME_RATE, SPEECH
 from annotate.learning.training_data import Example
-from annotate.metrics.scoring import Counts, Key, Scores, add_up, compare
+from annotate.metrics.counts import Counts, Key, Scores, add_up
+from annotate.metrics.scoring import compare
 
 _FOLDS = 4
 # Long pieces are quicker to decode and closer to independent, but telling a gain from chance takes enough of them.
@@ -54,8 +55,8 @@ def score_piece(piece: Piece, detector: Detector, presumed_plain: Sequence[np.nd
     """
     found = piece.example.annotate(detector)
     parts = [compare(piece.example.reference, found)]
-    for speaker, plain in zip(found.tiers, presumed_plain, strict=True):
-        for token in found.tokens(speaker):
+    for speaker, plain in zip(piece.example.speakers, presumed_plain, strict=False):
+        for token in found.tokens(speaker) if speaker else []:
             frames = plain[token.frames]
             if 2 * (stray := int(np.count_nonzero(frames))) > len(frames):
                 parts.append(

@@ -38,6 +38,7 @@ class Recording:
     speakers: Sequence[Speaker]  # their tracks are equally long
     duration: float
     is_spelled_out: bool = False  # the user said which channel or file is whose
+    name: str = "recording"  # for messages
 
     @classmethod
     def load(
@@ -72,7 +73,7 @@ class Recording:
             )
         speakers = _speakers(names or LETTERS, distinct, [activities[track] for track in distinct])
         is_spelled_out = bool(source.partners or source.channels or names)
-        return cls(speakers, max(track.seconds for track in activities), is_spelled_out)
+        return cls(speakers, max(track.seconds for track in activities), is_spelled_out, source.name)
 
     @classmethod
     def of_tracks(cls, tracks: Sequence[Signal], duration: float) -> "Recording":

@@ -1,6 +1,7 @@
 """A label file as the labels of its speakers."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property, reduce
 

@@ -14,11 +14,13 @@ import numpy as np
 import soundfile
 
 from annotate import Detector
-from annotate.corpus.finding import Source, labelled_recordings
+from annotate.audio.source import Source
+from annotate.corpus.pairing import labelled_recordings
 from annotate.detection.network_scorer import Embedding, NetworkScorer
 from annotate.labels.spans import FRAME_RATE
 from annotate.learning.anchors import summarise
-from annotate.learning.fingerprints import fingerprint
+from annotate.learning.repeats import HEARD
+from annotate.learning.training_data import fingerprint_of
 from annotate.speakers.recording import Recording
 from annotate.support.progress import map_with_progress
 from recipes.simulator import RATE, acoustics
@@ -40,7 +42,7 @@ def _evenly(items: Sequence[Item], count: int) -> list[Item]:
 def _recording(samples: np.ndarray) -> Recording:
     """From samples (samples,) or (samples, channels)."""
     tracks = np.ascontiguousarray(np.atleast_2d(samples.T), np.float32)
-    return Recording(list(tracks), len(samples) / RATE)
+    return Recording.of_tracks(list(tracks), len(samples) / RATE)
 
 
 def _simulated(paths: Sequence[Path], *, mixed: bool) -> Iterable[Recording]:
@@ -64,11 +66,11 @@ def _stretches(scorer: NetworkScorer, recording: Recording) -> list[list[Embeddi
 
 
 def _fingerprint(source: Source) -> str:
-    return fingerprint([activity.power for activity in source.load().activities])
+    return fingerprint_of(Recording.read(source))
 
 
 def with_anchors(workspace: Workspace, detector: Detector, *, parliament: bool) -> Detector:
-    """The detector with new anchors, and with "heard" in its training record.
+    """The detector with new anchors, and with the fingerprints of what it heard in its training record.
 
     `parliament` says whether it was trained on that corpus. If not, its anchors know nothing of it either.
     """
@@ -77,7 +79,7 @@ def with_anchors(workspace: Workspace, detector: Detector, *, parliament: bool) 
     heard = [entry.source for entry in labelled_recordings(train / "parliament")] if parliament else []
     dialogues = workspace.dry("train")
     kinds = [
-        (source.load() for source in _evenly(heard, _STRETCHES)),
+        (Recording.read(source) for source in _evenly(heard, _STRETCHES)),
         _simulated(dialogues[::2], mixed=False),
         _simulated(dialogues[1::2], mixed=True),
         (Recording.load(path) for path in sorted(train.glob("calls*/*.flac"))),
@@ -89,5 +91,5 @@ def with_anchors(workspace: Workspace, detector: Detector, *, parliament: bool) 
     for recordings in kinds:
         by_recording = map_with_progress(partial(_stretches, scorer), recordings, "Anchoring")
         stretches += _evenly([stretch for own in by_recording for stretch in own], _STRETCHES)
-    training = {**detector.training, "heard": map_with_progress(_fingerprint, heard, "Taking fingerprints")}
+    training = {**detector.training, HEARD: map_with_progress(_fingerprint, heard, "Taking fingerprints")}
     return replace(detector, scorer=replace(scorer, anchors=summarise(scorer, stretches)), training=training)

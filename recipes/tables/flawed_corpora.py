@@ -16,11 +16,12 @@ import numpy as np
 import soundfile
 
 from annotate import Annotation, Detector, Span
-from annotate.corpus.finding import labelled_recordings
+from annotate.corpus.pairing import labelled_recordings
 from annotate.labels.spans import FEEDBACK, FILLER, FRAME_RATE, SILENCE, SPEECH
 from annotate.learning.adaptation import adapt
 from annotate.learning.training_data import Example, load_examples
-from annotate.metrics.scoring import compare, pool
+from annotate.metrics.counts import pool
+from annotate.metrics.scoring import compare
 from annotate.support.progress import map_with_progress
 from recipes.tables import DEV_SETS, print_header, print_row
 from recipes.workspace import Workspace

@@ -11,10 +11,11 @@ import soundfile
 import soxr
 
 from annotate import Annotation, Span
-from annotate.corpus.finding import Entry, labelled_recordings
+from annotate.corpus.pairing import Entry, labelled_recordings
 from annotate.labels.spans import FRAME_RATE, SPEECH
 from annotate.learning.alignment import misalignment
 from annotate.learning.fingerprints import fingerprint, same_recording
+from annotate.learning.training_data import fingerprint_of
 from annotate.speakers.recording import Recording
 from annotate.support.progress import map_with_progress
 from recipes.tables import DEV_SETS, print_header, print_row
@@ -42,8 +43,9 @@ class _File(NamedTuple):
 
 
 def _read(entry: Entry) -> _File:
-    recording = entry.source.load()
-    return _File(Annotation.load(entry.labels).tiers, recording.speaking, [own.power for own in recording.activities])
+    speakers = Recording.read(entry.source).speakers
+    speaking, powers = [own.speaking for own in speakers], [own.activity.power for own in speakers]
+    return _File(Annotation.load(entry.labels).tiers, speaking, powers)
 
 
 def _moved(tiers: Tiers, seconds: float) -> dict[str, list[Span]]:
@@ -77,15 +79,12 @@ def _print_alignment_row(name: str, files: Sequence[_File]) -> None:
 
 def _survives(entry: Entry) -> list[bool]:
     """Whether each of the conversions of a file is still the same recording."""
-
-    def of_file(path: Path) -> str:
-        return fingerprint([activity.power for activity in Recording.load(path).activities])
-
-    original, audio = of_file(entry.source.audio), soundfile.read(entry.source.audio, dtype="float32", always_2d=True)
+    original = fingerprint_of(Recording.read(entry.source))
+    audio = soundfile.read(entry.source.files[0], dtype="float32", always_2d=True)
     with tempfile.TemporaryDirectory() as folder:
         for name, convert in _CONVERSIONS.items():
             soundfile.write(Path(folder, name), *convert(*audio))
-        return [same_recording(original, of_file(Path(folder, name))) for name in _CONVERSIONS]
+        return [same_recording(original, fingerprint_of(Recording.load(Path(folder, name)))) for name in _CONVERSIONS]
 
 
 def report(workspace: Workspace) -> None:

@@ -1,4 +1,5 @@
 import json
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +11,7 @@ from annotate.learning.adaptation import adapt
 from annotate.learning.held_back import Comparison, Piece, score_piece
 from annotate.learning.new_labels import with_labels
 from annotate.learning.training_data import load_examples
-from annotate.metrics.scoring import Counts, Key, pool
+from annotate.metrics.counts import Counts, Key, pool
 from annotate.speakers.recording import Recording
 
 
@@ -87,6 +88,24 @@ def test_adapting_improves_a_recording_that_it_never_heard_and_leaves_other_spee
     assert check.after > check.before
     assert merit(adapted, toys[5:]) > max(0.85, merit(default, toys[5:]) + 0.2)
     assert labels_of(adapted, voices) == labels_of(default, voices)
+
+
+@pytest.mark.parametrize("speaker", ["A", "B"])
+def test_files_with_a_tier_for_one_of_two_channels_are_learned_from(default, toys, toy_corpus, speaker, tmp_path):
+    for number in range(5):
+        shutil.copy(toy_corpus / f"talk{number}.wav", tmp_path)
+        spans = Annotation.load(toy_corpus / f"talk{number}.TextGrid").tiers[speaker]
+        Annotation({speaker: spans}, 20).save(tmp_path / f"talk{number}.TextGrid")
+    adapted, check = adapt(default, load_examples(tmp_path, default.scorer.extract))
+    assert check.replaced
+    assert merit(adapted, toys[5:]) > merit(default, toys[5:]) + 0.2
+
+
+def test_a_recording_that_gets_the_old_labels_is_named(toy_corpus, session_wav, with_new_labels, caplog):
+    caplog.set_level("INFO", "annotate")
+    for path in (toy_corpus / "talk5.wav", session_wav):
+        with_new_labels[0].annotate(path)
+    assert caplog.messages == ["session: unlike what the model was adapted to, so it is labelled as before"]
 
 
 def test_new_labels_are_learned_beside_the_old_ones(default, toys, voices, with_new_labels):

@@ -96,6 +96,12 @@ def test_a_model_that_was_trained_on_the_recordings_is_refused(refused, toy_corp
     assert "trained on 6 of these" in refused("crossval", toy_corpus, "--model", old)
 
 
+def test_the_default_model_knows_its_own_training_data(refused, shared, tmp_path):
+    for path in sorted((shared / "data" / "train" / "parliament").iterdir())[:12]:
+        shutil.copy(path, tmp_path)
+    assert "default was trained on 6 of these" in refused("crossval", tmp_path)
+
+
 @pytest.mark.usefixtures("desk")
 def test_reviewed_proposals_give_no_recall_and_the_unadapted_model_is_shown(decide, tmp_path):
     annotate.annotate_folder("corpus", "corpus", overwrite=True)
