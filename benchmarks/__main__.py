@@ -8,7 +8,7 @@ import click
 
 from benchmarks.material import Material
 
-SECTIONS = ("paper", "models", "annotation", "scale", "learning", "labels", "live")
+SECTIONS = ("paper", "models", "annotation", "scale", "groups", "learning", "labels", "live")
 
 
 @click.command()

@@ -4,13 +4,15 @@ from functools import partial
 
 import annotate
 from benchmarks.material import Material
-from benchmarks.timing import command_usage, duration, header, once, row
+from benchmarks.timing import best_time, command_usage, duration, header, once, row
 
 
 def run(material: Material) -> None:
     corpus = material.pieces(600, 12)
     annotate.annotate_folder(corpus, corpus)
     header("Ten minutes of stereo", "Command", "API")
+    check = partial(annotate.validate, corpus, all_checked=True)
+    row("`validate`", command_usage("validate", corpus, "--all-checked"), duration(best_time(check)))
     for model, settings in (("classic", annotate.Classic()), ("default", annotate.Adapt())):
         for name, function, out in (("train", annotate.train, "x.chmm"), ("crossval", annotate.crossval, "x.csv")):
             options = "--model", model, "--all-checked", "--overwrite", "--out", material.folder / out

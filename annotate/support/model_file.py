@@ -22,7 +22,7 @@ from annotate.support.files import require_writable
 from annotate.support.writing import replacing
 
 FORMAT = "chmm-model"
-VERSION = 1
+VERSION = 2  # version 1 lacks an adapted model's specialists, and its readers would pass over them without a word
 MAX_BYTES = 256 << 20
 _HEADER = "model.json"
 _ZIP_START = b"PK"
@@ -141,7 +141,7 @@ def _read(path: Path) -> Contents:
     header = json.loads(members.pop(_HEADER))
     if header["format"] != FORMAT:
         raise ValueError("the header names another format")
-    if header["version"] != VERSION:
+    if header["version"] not in range(1, VERSION + 1):
         raise InputError(f"{path}: is in model format {header['version']!r}, not {VERSION}; upgrade chmm to use it")
 
     arrays = {}

@@ -73,7 +73,7 @@ def _write_laughs(train: Path, folder: Path) -> None:
     with (train / "banks" / "noises.csv").open() as file:
         laughs = [row for row in csv.DictReader(file) if row["label"] == "laugh"]
     for number, (row, entry) in enumerate(zip(laughs, labelled_recordings(train / "parliament"), strict=False)):
-        speech = soundfile.read(entry.source.audio, dtype="float32")[0]
+        speech = soundfile.read(entry.source.files[0], dtype="float32")[0]
         laugh = bank[round(float(row["start"]) * rate) : round(float(row["end"]) * rate)]
         samples = np.concatenate([speech, laugh * (speech.std() / laugh.std()), speech[: 2 * rate]])
         soundfile.write(folder / f"{number}.wav", samples, rate, "FLOAT")
