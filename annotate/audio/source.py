@@ -26,6 +26,7 @@ class Source(NamedTuple):
     partners: Sequence[Audio] = ()  # the other speakers' audio, if each has their own
     channels: Sequence[int] = ()  # each speaker's, counted from 1; by default all that there are
     names: Sequence[str] = ()  # the speakers', in the same order; by default A, B, C and so on
+    started_together: bool = False  # take the files as they are, and do not look for an offset or a drift
 
     @classmethod
     def given(

@@ -17,6 +17,7 @@ from annotate.support.errors import InputError
 from annotate.support.progress import with_progress
 from chmm.runtime import prefetched
 from cqt_f0 import SAMPLE_RATE
+from cqt_f0.clock import HOP
 
 MAX_HOURS = 24
 MAX_CHANNELS = 26  # a speaker for each letter
@@ -27,13 +28,17 @@ LOUDEST = 2.0**32  # some programs save floats on the scale of integers
 class Track:
     """One channel's samples. A long one lives in a temporary file, so it is decoded once and takes no memory."""
 
-    def __init__(self, expected_seconds: float, memory: int) -> None:
+    def __init__(self, expected_seconds: float, memory: int, *, missed: int = 0) -> None:
+        """It begins with `missed` samples of silence, if its recorder started late."""
+        self.memory = memory  # the most bytes that it may keep in memory
         self._file = tempfile.SpooledTemporaryFile(memory)  # noqa: SIM115  # closed with the track
         if expected_seconds * SAMPLE_RATE * np.float32().itemsize > memory:
             self._file.rollover()
         weakref.finalize(self, self._file.close)
         self._lock = threading.Lock()
-        self._length = 0
+        self._file.seek(missed * np.float32().itemsize)
+        self._length = missed
+        self.recorded = slice(math.ceil(missed / HOP), None)  # the frames during which its recorder ran
         self.seconds = 0.0  # exactly, as counted at the audio's own rate
 
     def __len__(self) -> int:
@@ -58,7 +63,8 @@ class Track:
 
     def lengthen(self, length: int) -> None:
         """End with silence, up to `length` samples."""
-        self._length = max(self._length, length)
+        if length > self._length:
+            self.recorded, self._length = slice(self.recorded.start, self._length // HOP), length
 
 
 class Place(NamedTuple):

@@ -19,6 +19,7 @@ from annotate.detection.thresholds import require_threshold
 from annotate.labels.history import Provenance
 from annotate.labels.names import LETTERS, checked_names
 from annotate.speakers.recording import Recording
+from annotate.speakers.synchronising import record_of
 from annotate.storage.annotation import Annotation
 from annotate.support import model_file
 from annotate.support.errors import InputError
@@ -165,7 +166,8 @@ class Detector:
             run = meanwhile.submit(describe_run, source, threshold)
             tables = self.scorer.score_recording(recording)
             annotation = self.label(tables, recording.duration, recording.names, threshold=threshold)
-        return replace(annotation, media=source.files, provenance=replace(annotation.provenance, run=run.result()))
+        provenance = replace(annotation.provenance, run=run.result() | record_of(recording.clocks))
+        return replace(annotation, media=source.files, provenance=provenance)
 
     def label(
         self,

@@ -12,6 +12,7 @@ from annotate.labels.spans import UNSURE, Span
 from annotate.learning.alignment import misalignment
 from annotate.speakers.matching import match_speakers
 from annotate.speakers.recording import Recording
+from annotate.speakers.synchronising import as_labelled
 from annotate.storage.annotation import Annotation
 from annotate.support.errors import InputError
 from annotate.support.progress import with_progress
@@ -25,14 +26,15 @@ logger = logging.getLogger(__name__)
 def read_references(corpus: Corpus, scheme: Scheme | None, *, all_checked: bool) -> list[tuple[Source, Annotation]]:
     """Each recording whose labels hold any work of a person's, and those labels."""
     entries, usable = labelled_recordings(corpus, scheme), []
-    for source, path in with_progress(entries, "Reading the labels", len(entries)):
-        annotation = Annotation.load(path, scheme)
+    for entry in with_progress(entries, "Reading the labels", len(entries)):
+        annotation = Annotation.load(entry.labels, scheme)
+        source = as_labelled(entry.source, annotation.provenance)
         if all_checked:
             usable.append((source, annotation.trusted(all_checked=True)))
         elif annotation.holds_human_work:
             usable.append((source, annotation))
         else:
-            logger.warning("%s: left out, as it %s", path, UNCHECKED)
+            logger.warning("%s: left out, as it %s", entry.labels, UNCHECKED)
     if not usable:
         raise InputError(f"this corpus {UNCHECKED}")
     tell_unknown(labels_in(reference for _, reference in usable), scheme or Scheme())

@@ -13,6 +13,7 @@ from annotate.learning.references import UNCHECKED, tiers_by_channel
 from annotate.learning.repeats import Identity, find_copies
 from annotate.learning.training_data import MAX_LABELS, fingerprint_of
 from annotate.speakers.recording import Recording
+from annotate.speakers.synchronising import as_labelled
 from annotate.storage.label_file import LabelFile
 from annotate.support.errors import InputError, counted, describe
 from annotate.support.progress import map_with_progress
@@ -88,7 +89,7 @@ def _examine(entry: Entry, scheme: Scheme, all_checked: bool) -> _Finding:
     except (InputError, OSError) as error:
         finding.problems.append(describe(error))
     try:
-        recording = Recording.read(entry.source)
+        recording = Recording.read(as_labelled(entry.source, labelling.provenance) if labelling else entry.source)
     except (InputError, OSError) as error:
         finding.problems.append(describe(error))
     if not labelling or not recording:

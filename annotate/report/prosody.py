@@ -10,6 +10,7 @@ from annotate.labels.spans import FRAME_RATE, Span
 from annotate.report.measures import Row
 from annotate.speakers.matching import match_speakers
 from annotate.speakers.recording import Recording
+from annotate.speakers.synchronising import as_labelled
 from annotate.support.errors import InputError, naming
 from cqt_f0 import SAMPLE_RATE, Signal
 from cqt_f0.contour import pitch_contour
@@ -36,7 +37,7 @@ def measure(signal: Signal, span: Span) -> Row:
 
 def add_prosody(source: Source, labelling: Labelling, rows: Sequence[Row]) -> None:
     """Add the measures to each of these rows, which are of the labelling's tokens."""
-    recording = Recording.read(source)
+    recording = Recording.read(as_labelled(source, labelling.provenance))
     with naming(source.name):
         channels = match_speakers(labelling, recording)
     for row in rows:

@@ -36,14 +36,24 @@ def _coupling(heard: np.ndarray, said: np.ndarray) -> float:
     return float(min(typical, lowest * _WIDEST_SPREAD))
 
 
-def leak_gains(activities: Sequence[Activity]) -> np.ndarray:
-    """The power ratios (listeners, talkers) by which each speaker leaks into each other channel."""
+def leak_gains(activities: Sequence[Activity], recorded: Sequence[slice] = ()) -> np.ndarray:
+    """The power ratios (listeners, talkers) by which each speaker leaks into each other channel.
+
+    `recorded` has the frames during which each channel's recorder ran. By default, all ran throughout.
+    """
     syllables = [moving_mean(activity.power, _SYLLABLE_FRAMES) for activity in activities]
+    running = np.zeros((len(activities), len(syllables[0])), bool)
+    for own, frames in zip(running, recorded or [slice(None)] * len(activities), strict=True):
+        own[frames] = True
 
     def from_talker(talker: int) -> list[float]:
         loud = np.flatnonzero(syllables[talker] > activities[talker].level * _LOUD_SHARE)
-        said = syllables[talker][loud]
-        return [0.0 if listener == talker else _coupling(heard[loud], said) for listener, heard in enumerate(syllables)]
+        gains = [0.0] * len(activities)
+        for listener, heard in enumerate(syllables):
+            if listener != talker:
+                shared = loud[running[listener, loud]]
+                gains[listener] = _coupling(heard[shared], syllables[talker][shared])
+        return gains
 
     gains = np.array(parallel_map(from_talker, range(len(activities)))).T
     # If one voice is the loudest in two channels, it belongs to the one that is clearly louder, if either is.
@@ -59,13 +69,13 @@ def _with_echo(power: np.ndarray) -> np.ndarray:
     return held
 
 
-def leak_shares(activities: Sequence[Activity]) -> list[np.ndarray]:
+def leak_shares(activities: Sequence[Activity], recorded: Sequence[slice] = ()) -> list[np.ndarray]:
     """For each channel and frame, the share of its power, from 0 to 1, that someone else's voice would account for."""
     if len(activities) == 1:
         return [np.zeros_like(activities[0].power)]
     powers = [moving_mean(activity.power, _SOUND_FRAMES) for activity in activities]
     echoes, shares = [_with_echo(power) for power in powers], []
-    for own, gains in zip(powers, leak_gains(activities).astype(np.float32), strict=True):
+    for own, gains in zip(powers, leak_gains(activities, recorded).astype(np.float32), strict=True):
         # The largest leak, and not their sum: every other microphone also carries the leak of whoever is talking.
         leak = np.zeros_like(own)
         for talker in np.flatnonzero(gains):

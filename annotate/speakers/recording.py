@@ -10,7 +10,9 @@ import numpy as np
 from annotate.audio.source import AudioLike, Partners, Source
 from annotate.audio.tracks import Track, read_tracks
 from annotate.labels.names import LETTERS, checked_names, require_few_enough
+from annotate.speakers.clocks import Clock
 from annotate.speakers.crosstalk import ONLY_LEAK, group_copies, leak_shares
+from annotate.speakers.synchronising import synchronise
 from annotate.support.errors import InputError, counted, naming
 from chmm.runtime import parallel_map
 from cqt_f0 import Activity, Signal, find_activity, frame_power
@@ -39,6 +41,7 @@ class Recording:
     duration: float
     is_spelled_out: bool = False  # the user said which channel or file is whose
     name: str = "recording"  # for messages
+    clocks: Sequence[Clock] = ()  # of each speaker's file against the first, if they were separate
 
     @classmethod
     def load(
@@ -55,30 +58,36 @@ class Recording:
 
     @classmethod
     def read(cls, source: Source) -> "Recording":
+        """Separate files are put on the first one's clock."""
         names, parts = checked_names(source.names), source.parts()
         with naming(source.audio):
             require_few_enough(len(parts))
         files = parallel_map(lambda part: read_tracks(*part, files=len(parts)), parts)
-        tracks = [track for file in files for track in file]
+        tracks, clocks = files[0], list[Clock]()
+        if source.partners:
+            audio = [audio for audio, _ in parts]
+            tracks = [_only_track(*pair) for pair in zip(audio, files, strict=True)]
+            if not source.started_together:
+                tracks, clocks = synchronise(audio, tracks)
         for track in tracks:
             track.lengthen(max(map(len, tracks)))
-        activities = dict(zip(tracks, parallel_map(_analyse, tracks), strict=True))
-        if source.partners:
-            tracks = [_only_track(part[0], file, activities) for part, file in zip(parts, files, strict=True)]
+        activities = _analyse_each(tracks)
         distinct = _without_copies(source.audio, tracks, activities)
         if names and len(names) != len(distinct):
             raise InputError(
                 f"{source.audio}: has {counted(len(distinct), 'channel')} with a sound of its own, "
                 f"but {counted(len(names), 'name')}; give a name for each, or choose with --channels"
             )
-        speakers = _speakers(names or LETTERS, distinct, [activities[track] for track in distinct])
+        recorded = [track.recorded for track in distinct]
+        speakers = _speakers(names or LETTERS, distinct, [activities[track] for track in distinct], recorded)
         is_spelled_out = bool(source.partners or source.channels or names)
-        return cls(speakers, max(track.seconds for track in activities), is_spelled_out, source.name)
+        return cls(speakers, max(track.seconds for track in activities), is_spelled_out, source.name, clocks)
 
     @classmethod
     def of_tracks(cls, tracks: Sequence[Signal], duration: float) -> "Recording":
         """From equally long signals at 16 kHz, each of which is known to be one speaker's."""
-        return cls(_speakers(LETTERS, tracks, parallel_map(_analyse, tracks)), duration)
+        activities = parallel_map(lambda track: find_activity(frame_power(track)), tracks)
+        return cls(_speakers(LETTERS, tracks, activities), duration)
 
     @property
     def names(self) -> list[str]:
@@ -90,12 +99,22 @@ class Recording:
         return len(self.speakers[0].leak_share)
 
 
-def _analyse(track: Signal) -> Activity:
-    return find_activity(frame_power(track))
+def _analyse(track: Track) -> Activity:
+    """The silence that pads a track is not its recorder's, and says nothing about its noise."""
+    power = frame_power(track)
+    recorded = find_activity(power[track.recorded])
+    return recorded._replace(power=power, units=recorded.units + track.recorded.start)
 
 
-def _speakers(names: Sequence[str], tracks: Sequence[Signal], activities: Sequence[Activity]) -> list[Speaker]:
-    return [Speaker(*parts) for parts in zip(names, tracks, activities, leak_shares(activities), strict=False)]
+def _analyse_each(tracks: Sequence[Track]) -> dict[Track, Activity]:
+    return dict(zip(tracks, parallel_map(_analyse, tracks), strict=True))
+
+
+def _speakers(
+    names: Sequence[str], tracks: Sequence[Signal], activities: Sequence[Activity], recorded: Sequence[slice] = ()
+) -> list[Speaker]:
+    leaks = leak_shares(activities, recorded)
+    return [Speaker(*parts) for parts in zip(names, tracks, activities, leaks, strict=False)]
 
 
 def _without_copies(audio: object, tracks: Sequence[Track], activities: dict[Track, Activity]) -> list[Track]:
@@ -113,8 +132,8 @@ def _without_copies(audio: object, tracks: Sequence[Track], activities: dict[Tra
     return kept
 
 
-def _only_track(audio: object, tracks: Sequence[Track], activities: dict[Track, Activity]) -> Track:
-    distinct = _without_copies(audio, tracks, activities)
+def _only_track(audio: object, tracks: Sequence[Track]) -> Track:
+    distinct = _without_copies(audio, tracks, _analyse_each(tracks)) if len(tracks) > 1 else tracks
     if len(distinct) > 1:
         raise InputError(f"{audio}: has {len(tracks)} channels; say which to use of each file, as in --channels 1,1")
     return distinct[0]

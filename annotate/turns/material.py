@@ -48,7 +48,7 @@ class Material:
     @cached_property
     def recording(self) -> Recording:
         assert self.source
-        recording = Recording.read(self.source)
+        recording = Recording.read(self.source._replace(started_together=True))  # as the causal listener must
         if len(recording.speakers) != len(PAIR):
             raise InputError(f"{self.source.audio}: turn-taking needs two channels, one for each speaker")
         return recording

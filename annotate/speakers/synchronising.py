@@ -1,0 +1,72 @@
+"""Puts the tracks of separate recorders on the first one's clock, and says what was done."""
+
+import logging
+from collections.abc import Sequence
+from typing import Any
+
+import soxr
+
+from annotate.audio.source import Audio, Source
+from annotate.audio.stream import BLOCK_SAMPLES
+from annotate.audio.tracks import Track
+from annotate.labels.history import Provenance
+from annotate.speakers.clocks import TOGETHER, Clock, find_clocks
+from chmm.runtime import parallel_map
+from cqt_f0 import SAMPLE_RATE, find_activity, frame_power
+
+_CLOCKS = "clocks"  # in the record of a run
+_SAME_LENGTH = 0.1  # seconds; lossy formats pad a file by less
+
+logger = logging.getLogger(__name__)
+
+
+def synchronise(files: Sequence[Audio], tracks: Sequence[Track]) -> tuple[list[Track], list[Clock]]:
+    """Each file's one track on the clock of the first, and the clock that it was recorded by."""
+    found = find_clocks(parallel_map(lambda track: find_activity(frame_power(track)), tracks))
+    for file, track, clock in zip(files, tracks, found, strict=True):
+        if clock is None and abs(track.seconds - tracks[0].seconds) > _SAME_LENGTH:
+            logger.warning(
+                "%s: lasts %.1f s and %s %.1f s; no shared sound was found, so they are taken to start together",
+                *(file, track.seconds, files[0], tracks[0].seconds),
+            )
+        elif clock not in (None, TOGETHER):
+            logger.info("%s: %s", file, _describe(clock, files[0]))
+    clocks = [clock or TOGETHER for clock in found]
+    return parallel_map(lambda pair: _moved(*pair), list(zip(tracks, clocks, strict=True))), clocks
+
+
+def record_of(clocks: Sequence[Clock]) -> dict[str, Any]:
+    """What a label file stores of the files' clocks: nothing, unless one was moved."""
+    if all(clock == TOGETHER for clock in clocks):
+        return {}
+    return {_CLOCKS: [{"offset": round(clock.offset, 3), "drift": round(clock.drift, 7)} for clock in clocks]}
+
+
+def as_labelled(source: Source, provenance: Provenance) -> Source:
+    """The source, to be read so that it fits these labels. If a model took the files as they are, so must we."""
+    return source._replace(started_together=bool(provenance.model) and _CLOCKS not in provenance.run)
+
+
+def _describe(clock: Clock, first: Audio) -> str:
+    start = f"{abs(clock.offset):.2f} s {'after' if clock.offset > 0 else 'before'}" if clock.offset else "with"
+    pace = f"runs {abs(clock.drift) * 1e6:.0f} ppm {'fast' if clock.drift > 0 else 'slow'}"
+    left_out = ", so what came before is left out" if clock.offset < 0 else ""
+    return (
+        f"starts {start} {first} and {pace if clock.drift else 'keeps pace'}; times are on that file's clock{left_out}"
+    )
+
+
+def _moved(track: Track, clock: Clock) -> Track:
+    """The track as a recorder that kept the first one's time would have it."""
+    if clock == TOGETHER:
+        return track
+    seconds, missed = track.seconds / (1 + clock.drift) + clock.offset, round(clock.offset * SAMPLE_RATE)
+    moved = Track(seconds, track.memory, missed=max(missed, 0))
+    moved.seconds = seconds
+
+    resampler = soxr.ResampleStream(SAMPLE_RATE * (1 + clock.drift), SAMPLE_RATE, 1)
+    too_early = max(round(-missed * (1 + clock.drift)), 0)
+    for start in range(too_early, len(track), BLOCK_SAMPLES):
+        is_last = start + BLOCK_SAMPLES >= len(track)
+        moved.append(resampler.resample_chunk(track[start : start + BLOCK_SAMPLES], last=is_last))
+    return moved
