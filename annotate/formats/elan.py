@@ -53,12 +53,12 @@ def _times(root: Element) -> Times:
     for tier in _parents_first(root):
         links = {
             item.attrib["ANNOTATION_ID"]: (item.attrib["TIME_SLOT_REF1"], item.attrib["TIME_SLOT_REF2"])
-            for item in tier.iterfind("ANNOTATION/ALIGNABLE_ANNOTATION")
+            for item in tier.iter("ALIGNABLE_ANNOTATION")
         }
         _spread_unaligned(dict(links.values()), slots)
         times |= {name: (slots[first], slots[last]) for name, (first, last) in links.items()}
         children: dict[str, dict[str | None, str]] = {}
-        for item in tier.iterfind("ANNOTATION/REF_ANNOTATION"):
+        for item in tier.iter("REF_ANNOTATION"):
             siblings = children.setdefault(item.attrib["ANNOTATION_REF"], {})
             siblings[item.get("PREVIOUS_ANNOTATION")] = item.attrib["ANNOTATION_ID"]
         for parent, following in children.items():
@@ -84,7 +84,7 @@ def _evenly(start: float, end: float, parts: int) -> list[float]:
 
 def _spread_unaligned(following: dict[str, str], slots: dict[str, float]) -> None:
     """As ELAN shows them: slots without a time divide the stretch between their timed neighbours evenly."""
-    for first in [slot for slot in following if slot in slots]:
+    for first in [slot for slot, after in following.items() if slot in slots and after not in slots]:
         chain = [first, following.pop(first)]
         while chain[-1] not in slots:
             chain.append(following.pop(chain[-1]))
