@@ -18,7 +18,6 @@ from annotate.review.session import Lanes, Session
 from annotate.speakers.matching import match_speakers
 from annotate.speakers.recording import Recording
 from annotate.speakers.synchronising import as_labelled
-from annotate.storage.label_file import LabelFile
 from annotate.support.errors import InputError, naming
 
 Json = dict[str, Any]
@@ -30,7 +29,7 @@ _REDRAWN_AROUND = 1  # seconds on each side of a change
 
 class Desk:
     def __init__(self, entries: Sequence[Entry], scheme: Scheme) -> None:
-        self._entries, self._scheme = entries, scheme
+        self._entries = entries
         self._labels_lock, self._audio_lock = threading.Lock(), threading.Lock()
         self._session = cache(lambda number: Session(entries[number].labels, scheme))
         self._decoded = lru_cache(_RECORDINGS_KEPT)(self._decode)
@@ -38,8 +37,7 @@ class Desk:
         self._channels(self._first)  # so that what is wrong with it shows on the terminal
 
     def _decode(self, number: int) -> Recording:
-        source, labels = self._entries[number]
-        recording = Recording.read(as_labelled(source, LabelFile(labels, self._scheme).provenance))
+        recording = Recording.read(as_labelled(self._entries[number].source, self._session(number).provenance))
         excerpt(recording, 0, 0, 1)  # so that the first token does not wait for the kernels
         return recording
 

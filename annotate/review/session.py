@@ -43,7 +43,8 @@ class Session:
 
     def _load(self) -> None:
         revision = self._on_disk()
-        self._reviser = Reviser(LabelFile(self.path, self._scheme))
+        file = LabelFile(self.path, self._scheme)
+        self._reviser, self.provenance = Reviser(file), file.provenance
         speakers = self._reviser.speakers
         self.classes, speech = _spellings(speakers.values(), self._scheme)
         self.choices = [label for label, kind in self.classes.items() if is_token(kind)]

@@ -16,6 +16,7 @@ from cqt_f0.activity import moving_mean
 
 MAX_OFFSET = 600  # seconds
 MAX_DRIFT = 0.003  # crystals differ by far less, but video's 29.97 frames a second can cause 0.001
+SAME_LENGTH = 0.1  # seconds; lossy formats pad a file by less
 
 _SOUND_FRAMES, _SYLLABLE_FRAMES = 3, 15  # changes in loudness between these two lengths are compared
 _FLOOR = 1e-6  # of a file's level, so that digital silence has a logarithm
@@ -30,7 +31,6 @@ _TOLERANCE = 2  # frames by which a match may miss the line
 _FEWEST_MATCHES, _LEAST_SHARE = 3, 1 / 5  # of the stretches that the files have in common
 _NEGLIGIBLE = 0.025  # seconds; a room's width and its echoes delay a leak by up to this
 
-_SAME_LENGTH = 10  # frames
 _LONGEST_ECHO = 1.0  # seconds
 _LOUD_SHARE = 0.05  # of a file's level
 _LEAST_CORRELATION = 0.2
@@ -127,7 +127,8 @@ def _is_echo(first: Activity, other: Activity, clock: Clock) -> bool:
 
     A recorder that started earlier has both voices late by the same time. An echo delays only the far voice.
     """
-    if abs(len(first.power) - len(other.power)) > _SAME_LENGTH or clock.drift or abs(clock.offset) > _LONGEST_ECHO:
+    differ_in_length = abs(len(first.power) - len(other.power)) > SAME_LENGTH * FRAME_RATE
+    if differ_in_length or clock.drift or abs(clock.offset) > _LONGEST_ECHO:
         return False
     if clock.offset > 0:
         return not _is_heard_in(first, other, clock)

@@ -10,12 +10,11 @@ from annotate.audio.source import Audio, Source
 from annotate.audio.stream import BLOCK_SAMPLES
 from annotate.audio.tracks import Track
 from annotate.labels.history import Provenance
-from annotate.speakers.clocks import TOGETHER, Clock, find_clocks
+from annotate.speakers.clocks import SAME_LENGTH, TOGETHER, Clock, find_clocks
 from chmm.runtime import parallel_map
 from cqt_f0 import SAMPLE_RATE, find_activity, frame_power
 
 _CLOCKS = "clocks"  # in the record of a run
-_SAME_LENGTH = 0.1  # seconds; lossy formats pad a file by less
 
 logger = logging.getLogger(__name__)
 
@@ -24,7 +23,7 @@ def synchronise(files: Sequence[Audio], tracks: Sequence[Track]) -> tuple[list[T
     """Each file's one track on the clock of the first, and the clock that it was recorded by."""
     found = find_clocks(parallel_map(lambda track: find_activity(frame_power(track)), tracks))
     for file, track, clock in zip(files, tracks, found, strict=True):
-        if clock is None and abs(track.seconds - tracks[0].seconds) > _SAME_LENGTH:
+        if clock is None and abs(track.seconds - tracks[0].seconds) > SAME_LENGTH:
             logger.warning(
                 "%s: lasts %.1f s and %s %.1f s; no shared sound was found, so they are taken to start together",
                 *(file, track.seconds, files[0], tracks[0].seconds),
