@@ -99,7 +99,7 @@ def _stretch(start: float, end: float | None, duration: float) -> tuple[float, f
     return start, end
 
 
-def _excerpt(audio: AudioLike, rate: float | None, start: float, end: float | None) -> tuple["Recording", range]:
+def _excerpt(audio: AudioLike, rate: float | None, start: float, end: float | None) -> tuple[Recording, range]:
     from annotate.speakers.recording import Recording
 
     recording = Recording.load(audio, rate=rate)
@@ -197,7 +197,7 @@ def f0_spectrum(audio: AudioLike, start: float = 0, end: float | None = None, *,
     return picture
 
 
-def joint_transitions(detector: "Detector") -> Picture:
+def joint_transitions(detector: Detector) -> Picture:
     """Draw the coupled chains' transition matrix. Each large block is one label of A, and holds all of B's states.
 
     Parameters
@@ -232,7 +232,7 @@ def joint_transitions(detector: "Detector") -> Picture:
     return picture
 
 
-def turns(forecast: "Forecast", start: float = 0, end: float | None = None) -> Picture:
+def turns(forecast: Forecast, start: float = 0, end: float | None = None) -> Picture:
     """Draw each speaker's activity, their expected activity in the next second, and the decision at each pause.
 
     Parameters

@@ -63,7 +63,7 @@ def pomegranate_jobs(model: chmm.GMMHMM, batch: np.ndarray) -> Jobs:
         parts = [Normal(tensor(m), tensor(v), "diag", min_cov=1e-3) for m, v in zip(means, variances, strict=True)]
         return GeneralMixtureModel(parts, priors=tensor(weights), check_data=False) if parts[1:] else parts[0]
 
-    states = list(map(state, model.weights, model.means, model.variances))
+    states = list(map(state, model.weights, model.means, model.variances, strict=True))
     peer = DenseHMM(states, edges=tensor(model.transitions), starts=tensor(model.start), check_data=False)
     frames = tensor(batch)
     # Its E step stands for the iteration, since its M step can fail on a component without frames.

@@ -93,7 +93,7 @@ class CoupledHMM:
         vars(self).update(hmm=hmm, joint_transitions=chain.matrix, chain=chain)
 
     @classmethod
-    def from_alignments(cls, hmm: GMMHMM, paths: Iterable[Dyad], *, prior_frames: float = PRIOR_FRAMES) -> "CoupledHMM":
+    def from_alignments(cls, hmm: GMMHMM, paths: Iterable[Dyad], *, prior_frames: float = PRIOR_FRAMES) -> CoupledHMM:
         """Count the joint transitions on known paths, in both speaker orders.
 
         Parameters
@@ -260,9 +260,7 @@ class CoupledHMM:
         states = Dyad(a, b, rate)
         return Sample(states.map(lambda path: self.hmm.emissions.sample(path, rng)), states)
 
-    def fit(
-        self, dialogues: Iterable[Dyad], iterations: int = 10, *, prior_frames: float = PRIOR_FRAMES
-    ) -> "CoupledHMM":
+    def fit(self, dialogues: Iterable[Dyad], iterations: int = 10, *, prior_frames: float = PRIOR_FRAMES) -> CoupledHMM:
         """Train the joint transitions by coupled Baum-Welch, treating the two speakers alike.
 
         As in the paper, the emissions stay as they are.

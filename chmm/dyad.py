@@ -56,7 +56,7 @@ class Dyad:
     def __iter__(self) -> Iterator[np.ndarray]:
         return iter((self.a, self.b))
 
-    def __getitem__(self, frames: slice) -> "Dyad":
+    def __getitem__(self, frames: slice) -> Dyad:
         consecutive = isinstance(frames, slice) and frames.step in (None, 1)
         if not consecutive:
             raise TypeError("a Dyad takes a slice of consecutive frames; use .a, .b or .at_rate() for anything else")
@@ -75,7 +75,7 @@ class Dyad:
         """
         return len(self) / self.rate
 
-    def map(self, function: Callable[[np.ndarray], np.ndarray]) -> "Dyad":
+    def map(self, function: Callable[[np.ndarray], np.ndarray]) -> Dyad:
         """Apply a function to each speaker's array.
 
         Parameters
@@ -97,7 +97,7 @@ class Dyad:
         """
         return Dyad(function(self.a), function(self.b), self.rate)
 
-    def swap(self) -> "Dyad":
+    def swap(self) -> Dyad:
         """Exchange the speakers.
 
         Returns
@@ -114,7 +114,7 @@ class Dyad:
         """
         return Dyad(self.b, self.a, self.rate)
 
-    def between(self, start: float, end: float) -> "Dyad":
+    def between(self, start: float, end: float) -> Dyad:
         """Slice by time.
 
         Parameters
@@ -138,7 +138,7 @@ class Dyad:
         stop = max(0, round(end * self.rate))
         return self[first:stop]
 
-    def at_rate(self, rate: int, *, pool: Literal["mean", "max", "last"] = "mean") -> "Dyad":
+    def at_rate(self, rate: int, *, pool: Literal["mean", "max", "last"] = "mean") -> Dyad:
         """Change the frame rate, by repeating frames or by pooling groups of them.
 
         Parameters

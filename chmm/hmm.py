@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,10 +11,8 @@ from chmm import inference
 from chmm.mixtures import GaussianMixtures, variance_floor
 from chmm.transitions import Transitions, normalise
 
-Frames = TypeVar("Frames")
 
-
-class Sample(NamedTuple, Generic[Frames]):
+class Sample[Frames](NamedTuple):
     """Random frames, and the states that emitted them: two arrays, or two `Dyad`s from a coupled model."""
 
     frames: Frames  # (frames, D)
@@ -232,7 +230,7 @@ class GMMHMM:
         states = self.chain.sample(frames, rng)
         return Sample(self.emissions.sample(states, rng), states)
 
-    def fit(self, sequences: Iterable[ArrayLike], iterations: int = 10, *, floor: ArrayLike | None = None) -> "GMMHMM":
+    def fit(self, sequences: Iterable[ArrayLike], iterations: int = 10, *, floor: ArrayLike | None = None) -> GMMHMM:
         """Train by Baum-Welch, starting from this model. Forbidden transitions stay forbidden.
 
         Parameters

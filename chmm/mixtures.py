@@ -191,7 +191,7 @@ class GaussianMixtures:
         parallel_map(score, _blocks(frames))
         return scores
 
-    def reestimate(self, x: ArrayLike, posteriors: np.ndarray, *, floor: np.ndarray) -> "GaussianMixtures":
+    def reestimate(self, x: ArrayLike, posteriors: np.ndarray, *, floor: np.ndarray) -> GaussianMixtures:
         """Take one step of expectation-maximisation. A component that gets no frames keeps its mean and variance.
 
         Parameters

@@ -7,16 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache, partial
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 from numba.core import event
 from threadpoolctl import ThreadpoolController
 
 from chmm.kernel_cache import cached_kernel
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 CORES: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
 _thread = threading.local()
@@ -68,7 +65,7 @@ def _has_one_core() -> bool:
     return CORES == 1 or getattr(_thread, "pooled", False)
 
 
-def on_one_core(function: Callable[..., Result], *arguments: Any) -> Result:
+def on_one_core[Result](function: Callable[..., Result], *arguments: Any) -> Result:
     """For a job that shares the machine with others: the parallel maps within it run in place."""
     before = getattr(_thread, "pooled", False)
     _thread.pooled = True
@@ -78,7 +75,7 @@ def on_one_core(function: Callable[..., Result], *arguments: Any) -> Result:
         _thread.pooled = before
 
 
-def parallel_iter(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def parallel_iter[Item, Result](function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """Map over all cores, in order. A call from inside another runs in place, so there is only ever one pool."""
     items = list(items)
     if len(items) < 2 or _has_one_core():
@@ -88,13 +85,13 @@ def parallel_iter(function: Callable[[Item], Result], items: Iterable[Item]) -> 
         yield from pool.map(partial(on_one_core, function), items)
 
 
-def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+def parallel_map[Item, Result](function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """`parallel_iter`, gathered into a list."""
     return list(parallel_iter(function, items))
 
 
 @contextmanager
-def prefetched(items: Iterator[Item], batch: int = 8) -> Iterator[Iterator[Item]]:
+def prefetched[Item](items: Iterator[Item], batch: int = 8) -> Iterator[Iterator[Item]]:
     """The same items, made a batch ahead on another core if one is free."""
 
     def next_batch() -> list[Item]:

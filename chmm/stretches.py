@@ -47,7 +47,7 @@ class Stretches:
     direction: int = 1  # -1 runs back in time
 
     @classmethod
-    def cut(cls, a: np.ndarray, b: np.ndarray, sequence_lengths: np.ndarray) -> "Stretches":
+    def cut(cls, a: np.ndarray, b: np.ndarray, sequence_lengths: np.ndarray) -> Stretches:
         """Cut each sequence into as few pieces as will do, all about equally long."""
         # Little evidence is cut finer, so that it still fills the lanes.
         frames_per_lane = math.ceil(len(a) / LANES)
@@ -72,7 +72,7 @@ class Stretches:
         """Whether each one ends its sequence."""
         return np.roll(self.opens, -1)
 
-    def reversed(self) -> "Stretches":
+    def reversed(self) -> Stretches:
         """The same stretches for the backward recursion: last first, and each from its last frame."""
         lasts = self.firsts + self.lengths - 1
         return Stretches(self.a, self.b, lasts[::-1], self.lengths[::-1], self.closes[::-1], direction=-1)

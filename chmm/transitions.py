@@ -20,7 +20,7 @@ class Edges(NamedTuple):
     log_weights: np.ndarray
 
     @classmethod
-    def of(cls, matrix: np.ndarray) -> "Edges":
+    def of(cls, matrix: np.ndarray) -> Edges:
         """The nonzero entries of a square matrix, whose rows are sources and whose columns are targets."""
         targets, sources = np.nonzero(matrix.T)
         offsets = np.searchsorted(targets, np.arange(len(matrix) + 1))

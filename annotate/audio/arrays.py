@@ -22,7 +22,7 @@ class Samples:
         return "the array of audio"
 
     @classmethod
-    def of(cls, audio: ArrayLike, rate: float | None) -> "Samples":
+    def of(cls, audio: ArrayLike, rate: float | None) -> Samples:
         """Take one channel (samples,), or several in either order of axes. The longer axis is time.
 
         soundfile and scipy give (samples, channels), while librosa and torchaudio give (channels, samples).

@@ -30,7 +30,7 @@ class _Forwards(soundfile.SoundFile):
 def _open_with_libsndfile(path: Path) -> soundfile.SoundFile | None:
     try:
         file = _Forwards(path if os.name == "nt" else bytes(path))  # a name need not be valid UTF-8
-    except (soundfile.LibsndfileError, TypeError):
+    except soundfile.LibsndfileError, TypeError:
         return None
     if 0 < file.frames < _UNKNOWN_LENGTH:
         return file

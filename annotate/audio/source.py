@@ -37,7 +37,7 @@ class Source(NamedTuple):
         partner: Partners = None,
         channels: Sequence[int] = (),
         names: Sequence[str] = (),
-    ) -> "Source":
+    ) -> Source:
         """From the arguments that the API's functions share. `rate` is that of any arrays among them."""
         first, *others = (_as_audio(part, rate) for part in (audio, *_each_partner(partner)))
         if rate is not None and all(isinstance(part, Path) for part in (first, *others)):

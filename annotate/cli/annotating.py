@@ -86,7 +86,7 @@ def annotate(
     click.echo(f"{out}: {batch.token_counts(annotation)}")
 
 
-def _print_summary(summary: "Summary", out: Path) -> None:
+def _print_summary(summary: Summary, out: Path) -> None:
     for failure in summary.failures:
         click.echo(f"Error: {failure}", err=True)
     counts = [f"{len(summary.written)} written", f"{len(summary.skipped) - len(summary.different)} already there"]

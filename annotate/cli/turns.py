@@ -46,7 +46,7 @@ _training_options = options.stacked(
 )
 
 
-def _study(improved: bool, hidden: int | None, epochs: int | None, loss: str | None, **inputs: Any) -> "Study":
+def _study(improved: bool, hidden: int | None, epochs: int | None, loss: str | None, **inputs: Any) -> Study:
     from annotate.turns.comparing import Study
     from chmm.turns import IMPROVED, PAPER
 

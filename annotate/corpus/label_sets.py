@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import TypeVar
 
 from annotate.corpus.finding import describe_rivals, find_label_files, key
 from annotate.corpus.pairing import tell_unused
@@ -13,8 +12,6 @@ from annotate.labels.scheme import Scheme
 from annotate.storage.annotation import Annotation
 from annotate.support.errors import InputError
 from annotate.support.progress import with_progress
-
-Read = TypeVar("Read")
 
 logger = logging.getLogger(__name__)
 
@@ -39,7 +36,7 @@ def label_files(path: Path, scheme: Scheme) -> dict[str, Path]:
     return {name: paths[0] for name, paths in groups.items()}
 
 
-def read_each(path: Path, scheme: Scheme, read: Callable[[str, Path], Read]) -> Iterator[tuple[str, Read]]:
+def read_each[Read](path: Path, scheme: Scheme, read: Callable[[str, Path], Read]) -> Iterator[tuple[str, Read]]:
     """Call `read` with each label file's name and path. In a folder, files that hold something else are passed over."""
     files, unused = label_files(path, scheme), []
     for name, file in with_progress(files.items(), "Reading the labels", len(files)):

@@ -157,13 +157,13 @@ def _is_long(source: Source) -> bool:
             return False
         with open_audio(source.audio) as stream:
             return not 0 < stream.seconds < _LONG_SECONDS
-    except (InputError, OSError):
+    except InputError, OSError:
         return False  # it is reported in its turn
 
 
 def _results(
     detector: Detector, sources: Sequence[Source], threshold: float | None, scheduler: str | None
-) -> Generator[tuple[Source, Annotation | str], None, None]:
+) -> Generator[tuple[Source, Annotation | str]]:
     """The short recordings side by side, and then the long ones."""
     short: list[Source] = []
     long: list[Source] = []

@@ -124,7 +124,7 @@ class Decoder:
         return header, arrays
 
     @classmethod
-    def restore(cls, header: dict[str, Any], arrays: dict[str, np.ndarray]) -> "Decoder":
+    def restore(cls, header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Decoder:
         decoder = cls(
             tuple(header["labels"]),
             Transitions(arrays["start"], arrays["transitions"]),

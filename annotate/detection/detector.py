@@ -68,7 +68,7 @@ class Detector:
             raise ValueError("the parts of the model do not fit each other")
 
     @classmethod
-    def load(cls, model: PathLike = "default") -> "Detector":
+    def load(cls, model: PathLike = "default") -> Detector:
         """Load a shipped model or a model file.
 
         Parameters
@@ -206,7 +206,7 @@ class Detector:
         return model_file.Contents(header | {"training": self.training}, arrays)
 
     @classmethod
-    def _restore(cls, header: dict[str, Any], arrays: dict[str, Any], origin: Mapping[str, str]) -> "Detector":
+    def _restore(cls, header: dict[str, Any], arrays: dict[str, Any], origin: Mapping[str, str]) -> Detector:
         return cls(
             SCORERS[header["kind"]].restore(header["scorer"], arrays),
             Decoder.restore(header["decoder"], arrays),

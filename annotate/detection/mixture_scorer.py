@@ -79,6 +79,6 @@ class MixtureScorer:
         return {"gate": self.gate}, {"centre": self.centre, "projection": self.projection, **mixtures}
 
     @classmethod
-    def restore(cls, header: dict[str, Any], arrays: dict[str, np.ndarray]) -> "MixtureScorer":
+    def restore(cls, header: dict[str, Any], arrays: dict[str, np.ndarray]) -> MixtureScorer:
         mixtures = GaussianMixtures(arrays["weights"], arrays["means"], arrays["variances"])
         return cls(arrays["centre"], arrays["projection"], mixtures, float(header["gate"]))

@@ -33,7 +33,7 @@ class Embedding(NamedTuple):
     heard: np.ndarray  # the frames that the steps stand for
     frames: int
 
-    def between(self, first: int, stop: int) -> "Embedding":
+    def between(self, first: int, stop: int) -> Embedding:
         """The steps that lie wholly within these frames."""
         begin, end = np.searchsorted(self.heard, [first, stop])
         steps = range(-(-begin // FRAMES_PER_STEP), end // FRAMES_PER_STEP)
@@ -175,7 +175,7 @@ class NetworkScorer:
         return {"labels": self.labels}, arrays
 
     @classmethod
-    def restore(cls, header: dict[str, Any], arrays: dict[str, Any]) -> "NetworkScorer":
+    def restore(cls, header: dict[str, Any], arrays: dict[str, Any]) -> NetworkScorer:
         encoder = Encoder(arrays["network"], arrays["bands"])
         anchors = Anchors(*(arrays[f"anchor_{name}"] for name in Anchors._fields)) if "anchor_mean" in arrays else None
         pairs = zip(arrays.get("specialist_heads", ()), arrays.get("specialist_likenesses", ()), strict=True)

@@ -27,7 +27,7 @@ def find_existing(
         if add and not file.made_by_model:
             return None
         return Existing(path, _difference(file, detector, source, threshold))
-    except (InputError, OSError):
+    except InputError, OSError:
         return None if add else Existing(path, "cannot be read, or its audio cannot")  # adding reports the cause
 
 

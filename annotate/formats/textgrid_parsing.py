@@ -125,7 +125,8 @@ class _Values:
         self._position = run.end() if run else first
         starts = self._words[first : self._position : size]
         ends = self._words[first + size - 2 : self._position : size]
-        return list(map(Span, map(float, starts), map(float, ends), self._texts))
+        # The texts go on into the next tier.
+        return list(map(Span, map(float, starts), map(float, ends), self._texts, strict=False))
 
 
 def _tier_kind(kind: str) -> str:

@@ -89,7 +89,7 @@ class SpeakerLabels:
         has_work = bool(self.vouched or history.lost) or any(span.details for span in self.spans)
         return history.by_model and as_proposed and not has_work
 
-    def settled(self) -> "SpeakerLabels":
+    def settled(self) -> SpeakerLabels:
         """The same labels, with a status for every span if a model began them.
 
         A token without one was put there by a person. Speech is proposed until all of it lies in checked time.

@@ -78,7 +78,7 @@ class Scheme:
         checked_names(list(dict.fromkeys(map(speaker_name, self.tiers.values()))))
 
     @classmethod
-    def load(cls, path: PathLike) -> "Scheme":
+    def load(cls, path: PathLike) -> Scheme:
         """Read a scheme from a file.
 
         Parameters

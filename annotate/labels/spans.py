@@ -68,7 +68,7 @@ class Span:
     def __len__(self) -> int:
         return len(self[:])
 
-    def __lt__(self, other: "Span") -> bool:
+    def __lt__(self, other: Span) -> bool:
         return (self.start, self.end) < (other.start, other.end)
 
     @property
@@ -105,7 +105,7 @@ def is_token(label: str) -> bool:
     return label not in (SILENCE, SPEECH, UNSURE)
 
 
-def frame_mask(spans: Iterable[Span], frames: int) -> "np.ndarray":
+def frame_mask(spans: Iterable[Span], frames: int) -> np.ndarray:
     """Whether any of the spans covers each frame, as booleans of shape (frames,)."""
     import numpy as np  # label files are read and converted without it
 

@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from annotate.labels.spans import SPEECH, UNSURE, Span
 
@@ -17,9 +17,6 @@ class Timed(Protocol):
 
     @property
     def end(self) -> float: ...
-
-
-Item = TypeVar("Item", bound=Timed)
 
 
 def overlapping(tier: Sequence[Timed], start: float, end: float) -> slice:
@@ -80,7 +77,7 @@ def without(tier: Iterable[Span], holes: Iterable[Span]) -> list[Span]:
     return left
 
 
-def join_units(items: Iterable[Item], gap: float = UNIT_GAP) -> list[list[Item]]:
+def join_units[Item: Timed](items: Iterable[Item], gap: float = UNIT_GAP) -> list[list[Item]]:
     """Group what lies less than `gap` seconds apart."""
     units: list[list[Item]] = []
     for item in items:

@@ -38,7 +38,7 @@ class WordList:
     doubtful: Collection[str] = ()  # responses that may or may not be feedback
 
     @classmethod
-    def load(cls, source: PathLike) -> "WordList":
+    def load(cls, source: PathLike) -> WordList:
         """The list of a language, by its code, or a TOML file."""
         shipped = {path.stem: path for path in sorted(_LISTS.glob("*.toml"))}
         path = shipped.get(str(source), Path(source))

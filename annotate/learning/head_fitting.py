@@ -39,7 +39,7 @@ class Steps(NamedTuple):
     weights: np.ndarray  # (steps,)
 
     @classmethod
-    def join(cls, parts: Sequence["Steps"], most: int) -> "Steps":
+    def join(cls, parts: Sequence[Steps], most: int) -> Steps:
         """All the parts end to end. If that is more than about `most` steps, evenly spaced ones stand for the rest."""
         every = 1 + sum(len(part.weights) for part in parts) // most
         values, targets, weights = (np.concatenate([x[::every] for x in field]) for field in zip(*parts, strict=True))

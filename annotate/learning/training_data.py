@@ -54,7 +54,7 @@ class Example:
         """Whether its labels began as a model's proposals."""
         return self.reference.by_model
 
-    def between(self, start: float, end: float, features: list[Any]) -> "Example":
+    def between(self, start: float, end: float, features: list[Any]) -> Example:
         """The stretch from `start` to `end` seconds as an example of its own, given its features."""
 
         def cut(spans: Sequence[Span]) -> list[Span]:

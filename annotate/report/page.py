@@ -68,7 +68,7 @@ class Report:
         *,
         second_coder: Annotations | None = None,
         references: Annotations | None = None,
-    ) -> "Report":
+    ) -> Report:
         """From labels in memory. The second coder's and the references may be of only some of the recordings."""
         tokens = list(measures.token_rows(annotations, people or {}))
         changes = list(measures.transition_rows(annotations))
@@ -94,7 +94,7 @@ class Report:
         return cls(annotations, tables)
 
     @classmethod
-    def of_crossval(cls, result: CrossValidation) -> "Report":
+    def of_crossval(cls, result: CrossValidation) -> Report:
         """Of the first configuration's held-out detections, with the pooled scores of every configuration."""
         detected, references = {}, {}
         for outcome in result.of():

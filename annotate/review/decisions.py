@@ -55,7 +55,7 @@ class Lane:
             if not under(tokens, candidate) and not under(rejected, candidate):
                 yield shown(candidate, NEAR_MISS)
 
-    def decide(self, was: Span | None, now: Span) -> "Lane":
+    def decide(self, was: Span | None, now: Span) -> Lane:
         """Make the item that the page showed as `was` into `now`. Without a `was`, the token is new.
 
         The status of `now` is the verdict. With none, a token is moved or written about, and stays open.
@@ -108,7 +108,7 @@ class Lane:
             else:
                 paint(spans, replace(span, start=min(span.start, max(new.end, old.start))))
 
-    def hear(self, page: Span) -> "Lane":
+    def hear(self, page: Span) -> Lane:
         """A person has listened to all of this stretch, and found nothing more to change."""
         spans, history = list(self.labels.spans), self.labels.history
         for token in under(self.labels.tokens, page):
@@ -119,7 +119,7 @@ class Lane:
         lost = [part for span in history.lost for part in without([span], [page])]
         return replace(self, labels=replace(self.labels, spans=spans, history=replace(history, lost=lost)))
 
-    def restore(self) -> "Lane":
+    def restore(self) -> Lane:
         """Make the decisions again that an older copy of the file undid."""
         lane, lost = self, self.labels.history.lost
         for decision in (span for span in lost if span.status != LISTENED):

@@ -46,11 +46,11 @@ class Clock(NamedTuple):
         """Its own times, at these times of the other recorder."""
         return (seconds - self.offset) * (1 + self.drift)
 
-    def reversed(self) -> "Clock":
+    def reversed(self) -> Clock:
         """The other recorder's clock against this one."""
         return Clock(-self.offset * (1 + self.drift), 1 / (1 + self.drift) - 1)
 
-    def through(self, other: "Clock") -> "Clock":
+    def through(self, other: Clock) -> Clock:
         """This clock against a third, given the `other` recorder's against that one."""
         return Clock(other.offset + self.offset / (1 + other.drift), (1 + self.drift) * (1 + other.drift) - 1)
 

@@ -52,12 +52,12 @@ class Recording:
         partner: Partners = None,
         channels: Sequence[int] = (),
         names: Sequence[str] = (),
-    ) -> "Recording":
+    ) -> Recording:
         """Read a recording from the arguments that `Detector.annotate` describes."""
         return cls.read(Source.given(audio, rate=rate, partner=partner, channels=channels, names=names))
 
     @classmethod
-    def read(cls, source: Source) -> "Recording":
+    def read(cls, source: Source) -> Recording:
         """Separate files are put on the first one's clock."""
         names, parts = checked_names(source.names), source.parts()
         with naming(source.audio):
@@ -84,7 +84,7 @@ class Recording:
         return cls(speakers, max(track.seconds for track in activities), is_spelled_out, source.name, clocks)
 
     @classmethod
-    def of_tracks(cls, tracks: Sequence[Signal], duration: float) -> "Recording":
+    def of_tracks(cls, tracks: Sequence[Signal], duration: float) -> Recording:
         """From equally long signals at 16 kHz, each of which is known to be one speaker's."""
         activities = parallel_map(lambda track: find_activity(frame_power(track)), tracks)
         return cls(_speakers(LETTERS, tracks, activities), duration)

@@ -36,7 +36,7 @@ class Annotation(Labelling):
     """
 
     @classmethod
-    def load(cls, path: PathLike, scheme: Scheme | None = None) -> "Annotation":
+    def load(cls, path: PathLike, scheme: Scheme | None = None) -> Annotation:
         """Read a label file, and its sidecar if there is one.
 
         Parameters

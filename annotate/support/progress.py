@@ -9,10 +9,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+from typing import Any
 
 _DELAY_SECONDS = 0.5
 _LAYOUT = "{desc}: {percentage:3.0f}%|{bar}| {elapsed} so far, {remaining} left"
@@ -25,13 +22,13 @@ def _bars_are_shown() -> bool:
     return is_outermost and on_terminal and logging.getLogger("annotate").isEnabledFor(logging.INFO)
 
 
-def _bar(items: Iterable[Item] | None, description: str, total: int | None) -> Any:
+def _bar[Item](items: Iterable[Item] | None, description: str, total: int | None) -> Any:
     from tqdm import tqdm
 
     return tqdm(items, description, total, leave=False, delay=_DELAY_SECONDS, bar_format=_LAYOUT if total else None)
 
 
-def with_progress(items: Iterable[Item], description: str, total: int | None) -> Iterable[Item]:
+def with_progress[Item](items: Iterable[Item], description: str, total: int | None) -> Iterable[Item]:
     """Yield the same items, while a bar counts them towards `total`."""
     return _bar(items, description, total) if _bars_are_shown() else items
 
@@ -46,7 +43,9 @@ def counting(description: str, total: int) -> Iterator[Callable[[], object]]:
         yield bar.update
 
 
-def map_with_progress(function: Callable[[Item], Result], items: Iterable[Item], description: str) -> list[Result]:
+def map_with_progress[Item, Result](
+    function: Callable[[Item], Result], items: Iterable[Item], description: str
+) -> list[Result]:
     """Apply `function` to the items on all cores, while a bar counts the results."""
     from chmm.runtime import parallel_iter  # it loads numba, which work on labels alone does without
 

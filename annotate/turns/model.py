@@ -61,7 +61,7 @@ class TurnModel:
         return self.predictor.encoding.features
 
     @classmethod
-    def load(cls, model: PathLike = "default") -> "TurnModel":
+    def load(cls, model: PathLike = "default") -> TurnModel:
         """Load the shipped model or a model file. Running either needs no torch.
 
         Parameters
@@ -126,7 +126,7 @@ class TurnModel:
         search: bool = False,
         strict: bool = True,
         seed: int = 0,
-    ) -> "TurnModel":
+    ) -> TurnModel:
         """Train a model. This needs the `train` extra.
 
         Parameters

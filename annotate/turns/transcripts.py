@@ -32,7 +32,7 @@ class Transcript(NamedTuple):
     source: Source | None = None
     speakers: Sequence[str] = PAIR
 
-    def swapped(self) -> "Transcript":
+    def swapped(self) -> Transcript:
         layers = {name: layer[::-1] for name, layer in self.layers.items()}
         return self._replace(layers=layers, speakers=self.speakers[::-1])
 

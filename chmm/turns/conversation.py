@@ -58,7 +58,7 @@ class Conversation:
     def __len__(self) -> int:
         return len(self.activity)
 
-    def __getitem__(self, frames: slice) -> "Conversation":
+    def __getitem__(self, frames: slice) -> Conversation:
         features = {name: feature[frames] for name, feature in self.features.items()}
         return Conversation(self.activity[frames], features, self.name)
 

@@ -99,7 +99,7 @@ class Encoding:
     vocabularies: Mapping[str, Sequence[str]]  # of the text features
 
     @classmethod
-    def fit(cls, conversations: Sequence[Conversation], features: Sequence[str]) -> "Encoding":
+    def fit(cls, conversations: Sequence[Conversation], features: Sequence[str]) -> Encoding:
         """Learn the form of the named `features` from training dialogues."""
         widths, standardised, vocabularies = {}, [], {}
         for name in features:

@@ -4,7 +4,7 @@ import itertools
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from scipy import stats
@@ -16,7 +16,6 @@ from chmm.turns.tasks import LOSS
 from chmm.turns.training import train
 
 Scores = Mapping[str, float]
-Candidate = TypeVar("Candidate")
 
 logger = logging.getLogger(__name__)
 
@@ -97,7 +96,7 @@ class Experiment:
         return forward_selection(candidates, lambda features: loss([*given, *features]), steps)
 
 
-def _least(losses: Mapping[Candidate, float]) -> Candidate:
+def _least[Candidate](losses: Mapping[Candidate, float]) -> Candidate:
     return min(losses, key=lambda candidate: losses[candidate])
 
 

@@ -49,7 +49,7 @@ class Predictor:
         if any((network.width, network.outputs, network.symbol_counts) != fitting for network in self.networks):
             raise ValueError("the networks do not fit the features")
 
-    def stream(self) -> "FrameStream":
+    def stream(self) -> FrameStream:
         """Start a `FrameStream`, to predict a dialogue as its frames arrive."""
         return FrameStream(self)
 
@@ -121,7 +121,7 @@ class Predictor:
         return header, arrays
 
     @classmethod
-    def restore(cls, header: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> "Predictor":
+    def restore(cls, header: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Predictor:
         """Make a model from what `stored` returned."""
         networks = []
         for number in range(header["networks"]):

@@ -8,7 +8,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import soundfile
@@ -27,14 +26,12 @@ from recipes.simulator import RATE, acoustics
 from recipes.simulator.staging import Dialogue
 from recipes.workspace import Workspace
 
-Item = TypeVar("Item")
-
 _SECONDS = 10  # of each stretch
 _STRETCHES = 60  # of each kind of speech
 _DIALOGUES = 24  # enough for that many stretches
 
 
-def _evenly(items: Sequence[Item], count: int) -> list[Item]:
+def _evenly[Item](items: Sequence[Item], count: int) -> list[Item]:
     positions = np.linspace(0, len(items), min(count, len(items)), endpoint=False)
     return [items[int(position)] for position in positions]
 

@@ -6,7 +6,7 @@ A target is the set of labels that a frame may have, as bits, since real corpora
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import librosa
 import numpy as np
@@ -20,8 +20,6 @@ from cqt_f0.activity import moving_mean
 from recipes.simulator import RATE, acoustics, responses, sounds
 from recipes.simulator.clips import read_clips
 from recipes.simulator.staging import SPEECH_LEVEL, Dialogue
-
-Choice = TypeVar("Choice")
 
 LABELS = (SILENCE, SPEECH, FEEDBACK, FILLER)
 BIT = {label: 1 << number for number, label in enumerate(LABELS)}
@@ -111,7 +109,7 @@ def from_clips(folder: Path, more_vowels: list[np.ndarray], rng: np.random.Gener
     """A dozen real fillers, words and reshaped responses, with pauses between."""
     clips, (hums, vowels) = read_clips(folder), responses.steady_sounds(folder)
 
-    def pick(choices: list[Choice]) -> Choice:
+    def pick[Choice](choices: list[Choice]) -> Choice:
         return choices[rng.integers(len(choices))]
 
     makers = (

@@ -29,7 +29,7 @@ class Dialogue:
         path.with_suffix(".json").write_text(json.dumps({"voices": self.voices, "words": words}))
 
     @classmethod
-    def load(cls, path: Path) -> "Dialogue":
+    def load(cls, path: Path) -> Dialogue:
         stored = json.loads(path.with_suffix(".json").read_text())
         a, b = ([Word(*word) for word in side] for side in stored["words"])
         return cls(soundfile.read(path.with_suffix(".flac"), dtype="float32")[0], (a, b), tuple(stored["voices"]))

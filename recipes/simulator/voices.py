@@ -46,6 +46,6 @@ def cast_voice(
         name,
         engine,
         formant_shift=float(np.exp(rng.uniform(-0.07, 0.07) * spread)),
-        manner=Manner(rng.uniform(-1.5, 1.5) * spread, rng.uniform(0.5, 1.2), rng.choice([0, 0.15, 0.5])),
+        manner=Manner(rng.uniform(-1.5, 1.5) * spread, rng.uniform(0.5, 1.2), float(rng.choice([0, 0.15, 0.5]))),
         brisk=brisk,
     )
