@@ -1,5 +1,7 @@
 """Pictures. Each is a matplotlib figure that shows itself in a notebook and needs no pyplot."""
 
+from __future__ import annotations  # so that help can show the signatures without the slow imports
+
 import io
 from collections.abc import Mapping, Sequence
 from pathlib import Path
