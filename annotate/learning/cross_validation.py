@@ -15,6 +15,7 @@ from annotate.corpus.pairing import Corpus, folders_of
 from annotate.corpus.people import read_people, speakers_of
 from annotate.labels.scheme import Scheme
 from annotate.learning.folds import Speakers, group_by_speakers, split
+from annotate.learning.misalignment import require_aligned
 from annotate.learning.outcomes import CrossValidation, Outcome
 from annotate.learning.references import read_references
 from annotate.learning.repeats import require_unheard, without_copies
@@ -101,7 +102,7 @@ def crossval(
     with open_workers(scheduler) as workers:
         shared = {name: workers.share(learner) for name, learner in learners.items()}
         examples = _read_examples(workers, learners, shared, references)
-        used = _usable(workers, learners, next(iter(examples.values())))
+        used = _usable(workers, learners, next(iter(examples.values())), [source for source, _ in references])
         sides = [(used[train], used[test]) for train, test in split(groups[used], folds)]
         runs = [_Run(name, fold, *side) for name in learners for fold, side in enumerate(sides, 1)]
         jobs = [
@@ -138,12 +139,20 @@ def _read_examples(
     return {name: by_features[learner.features] for name, learner in learners.items()}
 
 
-def _usable(workers: Workers, learners: Mapping[str, Learner], examples: Sequence[Any]) -> np.ndarray:
-    """The positions of the examples that are no copies. A model that has heard any of them is refused."""
-    identities = list(workers.run(attrgetter("identity"), [(example,) for example in examples]))
+def _usable(
+    workers: Workers, learners: Mapping[str, Learner], examples: Sequence[Any], sources: Sequence[Source]
+) -> np.ndarray:
+    """The positions of the examples that are no copies.
+
+    A model that has heard any of them is refused, and so are labels that do not fit their audio.
+    """
+    jobs = [(example,) for example in examples]
+    identities, evidence = zip(*workers.run(attrgetter("identity", "evidence"), jobs), strict=True)
     for start in filter(None, (learner.start for learner in learners.values())):
         require_unheard(start.origin["name"], start.training, identities)
-    return np.array(without_copies(identities))
+    used = without_copies(identities)
+    require_aligned({sources[position].files[0]: evidence[position] for position in used})
+    return np.array(used)
 
 
 def _outcome(recording: str, fold: int, group: int, reference: Annotation, detected: Annotation) -> Outcome:

@@ -1,4 +1,4 @@
-"""Reads the labels of a corpus that can be learned from, and checks them against their audio."""
+"""Reads the labels of a corpus that can be learned from, and compares them with their audio."""
 
 import logging
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from annotate.corpus.pairing import Corpus, labelled_recordings
 from annotate.labels.labelling import Labelling
 from annotate.labels.scheme import Scheme
 from annotate.labels.spans import UNSURE, Span
-from annotate.learning.alignment import misalignment
+from annotate.learning.alignment import Evidence, weigh
 from annotate.speakers.matching import match_speakers
 from annotate.speakers.recording import Recording
 from annotate.speakers.synchronising import as_labelled
@@ -56,13 +56,12 @@ def tiers_by_channel(reference: Labelling, recording: Recording) -> list[str | N
                 f"has labels for {earlier} and {name}, but its audio has only one channel; "
                 f"join them with --tier {earlier}=A --tier {name}=A"
             )
-    _require_aligned(reference, names, recording)
     return names
 
 
-def _require_aligned(reference: Labelling, names: Sequence[str | None], recording: Recording) -> None:
+def weigh_labels(reference: Labelling, names: Sequence[str | None], recording: Recording) -> Evidence | None:
+    """How well the labels fit the audio. `names` are those from `tiers_by_channel`."""
     unlabelled = [Span(0, recording.duration, UNSURE)]
     tiers = {name or f"channel {n}": reference.tiers[name] if name else unlabelled for n, name in enumerate(names, 1)}
     speaking, powers = [s.speaking for s in recording.speakers], [s.activity.power for s in recording.speakers]
-    if cause := misalignment(tiers, speaking, powers):
-        raise InputError(cause)
+    return weigh(tiers, speaking, powers)

@@ -12,8 +12,10 @@ from annotate.detection.detector import Detector
 from annotate.labels.names import LETTERS
 from annotate.labels.scheme import Scheme
 from annotate.labels.spans import FRAME_RATE, SILENCE, SPEECH, UNSURE, Span, frame_mask
+from annotate.learning.alignment import Evidence
 from annotate.learning.fingerprints import fingerprint
-from annotate.learning.references import read_references, tiers_by_channel
+from annotate.learning.misalignment import require_aligned
+from annotate.learning.references import read_references, tiers_by_channel, weigh_labels
 from annotate.learning.repeats import Identity, without_copies
 from annotate.metrics.counts import Scores
 from annotate.metrics.scoring import compare
@@ -38,6 +40,7 @@ class Example:
     frames: int
     speakers: Sequence[str | None] = LETTERS  # the name of each channel's tier, if it has one
     fingerprint: str = ""
+    evidence: Evidence | None = None  # of how well the labels fit the audio
 
     @property
     def identity(self) -> Identity:
@@ -119,7 +122,10 @@ def prepare(name: str, recording: Recording, labels: Annotation, extract: Extrac
     duration = recording.duration if labels.open_ended else labels.duration
     reference = replace(labels, tiers=heard, duration=duration, open_ended=False).trusted()
     targets = _targets(reference, speakers, recording)
-    return Example(name, extract(recording), reference, targets, recording.frames, speakers, fingerprint_of(recording))
+    evidence = weigh_labels(labels, speakers, recording)
+    return Example(
+        name, extract(recording), reference, targets, recording.frames, speakers, fingerprint_of(recording), evidence
+    )
 
 
 def load_example(source: Source, labels: Annotation, extract: Extract) -> Example:
@@ -131,7 +137,9 @@ def load_examples(
 ) -> list[Example]:
     references = read_references(corpus, scheme, all_checked=all_checked)
     examples = map_with_progress(lambda pair: load_example(*pair, extract), references, "Reading the recordings")
-    return [examples[position] for position in without_copies([example.identity for example in examples])]
+    used = without_copies([example.identity for example in examples])
+    require_aligned({references[position][0].files[0]: examples[position].evidence for position in used})
+    return [examples[position] for position in used]
 
 
 def label_set(examples: Sequence[Example]) -> list[str]:

@@ -9,7 +9,9 @@ from annotate.corpus.pairing import Corpus, Entry, folders_of, survey
 from annotate.labels.labelling import Labelling
 from annotate.labels.scheme import Scheme
 from annotate.labels.spans import SILENCE, SPEECH, UNSURE
-from annotate.learning.references import UNCHECKED, tiers_by_channel
+from annotate.learning.alignment import Evidence
+from annotate.learning.misalignment import misalignments
+from annotate.learning.references import UNCHECKED, tiers_by_channel, weigh_labels
 from annotate.learning.repeats import Identity, find_copies
 from annotate.learning.training_data import MAX_LABELS, fingerprint_of
 from annotate.speakers.recording import Recording
@@ -33,6 +35,7 @@ class _Finding:
     entry: Entry
     usable: Labelling | None = None  # what would be learned from
     identity: Identity | None = None
+    evidence: Evidence | None = None
     seconds: float = 0
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
@@ -70,9 +73,14 @@ def validate(corpus: Corpus, scheme: Scheme | None = None, *, all_checked: bool 
     for position, message in find_copies([finding.identity for finding in usable if finding.identity]).items():
         usable[position].usable = None
         usable[position].notes.append(message)
+    causes = misalignments({finding.entry.labels: finding.evidence for finding in findings if finding.usable})
+    for finding in findings:
+        if not causes.keys().isdisjoint((finding.entry.labels, *finding.entry.labels.parents)):
+            finding.usable = None
     labels = _label_rows([finding.usable for finding in findings if finding.usable])
     notes = [note for found in surveys for note in found.unused] + [note for found in findings for note in found.notes]
     problems = [p for found in surveys for p in found.problems] + [p for found in findings for p in found.problems]
+    problems += [f"{place}: {cause}" for place, cause in causes.items()]
     classes = {SILENCE, SPEECH, *(row["label"] for row in labels)} - {UNSURE}
     if len(classes) > MAX_LABELS:
         problems.append(f"the corpus has {len(classes)} labels, and the limit for training is {MAX_LABELS}")
@@ -105,6 +113,7 @@ def _examine(entry: Entry, scheme: Scheme, all_checked: bool) -> _Finding:
     if all_checked or labelling.holds_human_work:
         finding.usable = labelling.trusted(all_checked=all_checked)
         finding.identity = Identity(str(entry.source.audio), fingerprint_of(recording), recording.frames)
+        finding.evidence = weigh_labels(labelling, tiers, recording)
         finding.seconds = recording.duration
     else:
         finding.notes.append(f"{entry.labels}: not used, as it {UNCHECKED}")

@@ -1,4 +1,7 @@
-"""How often the two guards on a corpus are right: the check of labels against audio, and the fingerprints."""
+"""How often the two guards on a corpus are right: the check of labels against audio, and the fingerprints.
+
+The calls have no labels of a person's, so the default model labels each, and it is then cut into short clips.
+"""
 
 import itertools
 import tempfile
@@ -10,11 +13,13 @@ import numpy as np
 import soundfile
 import soxr
 
-from annotate import Annotation, Span
+from annotate import Annotation, Detector, Span
 from annotate.corpus.pairing import Entry, labelled_recordings
-from annotate.labels.spans import FRAME_RATE, SPEECH
-from annotate.learning.alignment import misalignment
+from annotate.labels.spans import SPEECH
+from annotate.labels.tiers import without
+from annotate.learning.alignment import weigh
 from annotate.learning.fingerprints import fingerprint, same_recording
+from annotate.learning.misalignment import misalignments
 from annotate.learning.training_data import fingerprint_of
 from annotate.speakers.recording import Recording
 from annotate.support.progress import map_with_progress
@@ -24,7 +29,9 @@ from recipes.workspace import Workspace
 Tiers = Mapping[str, Sequence[Span]]
 Conversion = Callable[[np.ndarray, int], tuple[np.ndarray, int]]
 
-_JOINED_CLIPS = 50  # of parliament: about ten minutes
+_CLIP_SECONDS = 10
+_SIZES = (5, 20, 50)  # of the random corpora
+_DRAWS = 200
 _DELAYS = (0.25, 0.5, -0.5, 2.0)  # seconds
 _CONVERSIONS: dict[str, Conversion] = {
     "copy.flac": lambda x, rate: (x, rate),
@@ -52,29 +59,51 @@ def _moved(tiers: Tiers, seconds: float) -> dict[str, list[Span]]:
     return {who: [Span(s.start + seconds, s.end + seconds, s.label) for s in tiers[who]] for who in tiers}
 
 
-def _joined(files: Sequence[_File]) -> _File:
-    """Mono files end to end."""
-    starts = np.cumsum([0, *(len(file.powers[0]) for file in files[:-1])]) / FRAME_RATE
-    spans = [span for file, start in zip(files, starts, strict=True) for span in _moved(file.tiers, start)["A"]]
-    speaking, powers = np.hstack([file.speaking for file in files]), np.hstack([file.powers for file in files])
-    return _File({"A": spans}, list(speaking), list(powers))
+def _write_call_clips(calls: Path, folder: Path) -> None:
+    detector = Detector.load()
+    for call in sorted(calls.iterdir()):
+        samples, rate = soundfile.read(call, dtype="float32")
+        labels = detector.annotate(call)
+        for start in range(0, len(samples) // rate - _CLIP_SECONDS + 1, _CLIP_SECONDS):
+            outside = [Span(-labels.duration, 0, SPEECH), Span(_CLIP_SECONDS, labels.duration, SPEECH)]
+            tiers = {who: without(spans, outside) for who, spans in _moved(labels.tiers, -start).items()}
+            path = folder / f"{call.stem}_{start}.wav"
+            soundfile.write(path, samples[start * rate :][: _CLIP_SECONDS * rate], rate)
+            Annotation(tiers, _CLIP_SECONDS).save(path.with_suffix(".TextGrid"))
 
 
 def _tokens_only(file: _File) -> _File:
     return file._replace(tiers={who: [s for s in spans if s.label != SPEECH] for who, spans in file.tiers.items()})
 
 
-def _print_alignment_row(name: str, files: Sequence[_File]) -> None:
-    def count(tiers_of_each: Sequence[Tiers], words: str) -> int:
-        """The files for which a cause is named, and has these words."""
-        causes = (misalignment(t, file.speaking, file.powers) for t, file in zip(tiers_of_each, files, strict=True))
-        return sum(cause is not None and words in cause for cause in causes)
+def _corpora(files: int) -> dict[int, list[Sequence[int]]]:
+    """For each size, some corpora as positions among the files: each file alone, random draws, and the whole."""
+    rng = np.random.default_rng(0)
+    sizes = [size for size in _SIZES if size < files]
+    draws = {size: [rng.choice(files, size, replace=False).tolist() for _ in range(_DRAWS)] for size in sizes}
+    return {1: [[position] for position in range(files)], **draws, files: [range(files)]}
+
+
+def _print_alignment_rows(name: str, files: Sequence[_File]) -> None:
+    corpora = _corpora(len(files))
+
+    def count(tiers_of_each: Sequence[Tiers], words: str) -> list[int]:
+        """For each size, the corpora for which a cause is named, and has these words."""
+        evidence = [weigh(tiers, file.speaking, file.powers) for tiers, file in zip(tiers_of_each, files, strict=True)]
+
+        def is_named(corpus: Sequence[int]) -> bool:
+            causes = misalignments({Path("corpus", str(position)): evidence[position] for position in corpus})
+            return any(words in cause for cause in causes.values())
+
+        return [sum(map(is_named, of_one_size)) for of_one_size in corpora.values()]
 
     given = [file.tiers for file in files]
     swapped = [dict(zip(tiers, reversed(list(tiers.values())), strict=True)) for tiers in given]
-    swaps = count(swapped, "--channels 2,1") if len(files[0].speaking) == 2 else ""
+    swaps = count(swapped, "--channels 2,1") if len(files[0].speaking) == 2 else [""] * len(corpora)
     delays = [count([_moved(t, delay) for t in given], "s later" if delay > 0 else "s earlier") for delay in _DELAYS]
-    print_row(name, len(files), count(given, ""), swaps, *delays, count([*given[1:], given[0]], ""))
+    columns = [count(given, ""), swaps, *delays, count([*given[1:], given[0]], "")]
+    for row, (size, of_one_size) in enumerate(corpora.items()):
+        print_row("" if row else name, size, len(of_one_size), *(column[row] for column in columns))
 
 
 def _survives(entry: Entry) -> list[bool]:
@@ -88,20 +117,20 @@ def _survives(entry: Entry) -> list[bool]:
 
 
 def report(workspace: Workspace) -> None:
-    folders = {f"dev {name}": workspace.data / "dev" / name for name in DEV_SETS}
-    folders |= {"train parliament": workspace.data / "train" / "parliament", "simulated": workspace.recorded("test")}
+    folders = {"train parliament": workspace.data / "train" / "parliament"}
+    folders |= {f"dev {name}": workspace.data / "dev" / name for name in DEV_SETS}
     entries = {name: labelled_recordings(folder) for name, folder in folders.items()}
     sets = {name: map_with_progress(_read, own, "Reading") for name, own in entries.items()}
+    with tempfile.TemporaryDirectory() as folder:
+        _write_call_clips(workspace.data / "train" / "calls", Path(folder))
+        calls = map_with_progress(_read, labelled_recordings(Path(folder)), "Reading")
 
     delays = (f"{delay:+g} s" for delay in _DELAYS)
-    print_header("Labels", "Files", "False alarms", "Swapped", *delays, "Another file's")
-    for name, files in sets.items():
-        _print_alignment_row(name, files)
-        if "parliament" in name:
-            groups = range(0, len(files) - _JOINED_CLIPS + 1, _JOINED_CLIPS)
-            _print_alignment_row(f"{name}, joined", [_joined(files[first:][:_JOINED_CLIPS]) for first in groups])
-        else:
-            _print_alignment_row(f"{name}, tokens only", list(map(_tokens_only, files)))
+    print_header("Labels", "Files", "Corpora", "False alarms", "Swapped", *delays, "Another file's")
+    for name, files in {"train calls": calls, **sets}.items():
+        _print_alignment_rows(name, files)
+        if "parliament" not in name:  # which marks only tokens anyway
+            _print_alignment_rows(f"{name}, tokens only", list(map(_tokens_only, files)))
 
     print_header("Fingerprints of", "Pairs", "Taken for the same")
     prints = [fingerprint(file.powers) for files in sets.values() for file in files]

@@ -1,13 +1,22 @@
+import pickle
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 from annotate import Annotation, Span
 from annotate.corpus.pairing import labelled_recordings
 from annotate.labels.spans import frame_mask
-from annotate.learning.alignment import misalignment
+from annotate.learning.alignment import weigh
+from annotate.learning.misalignment import misalignments
 from annotate.speakers.recording import Recording
 
 SECONDS = 120
+
+
+def misalignment(tiers, speaking, powers):
+    """The cause that is named for one recording alone."""
+    return misalignments({Path("x"): weigh(tiers, speaking, powers)}).get(Path("x"))
 
 
 def talk(seed):
@@ -126,3 +135,58 @@ def test_real_dialogues(shared):
         assert misalignment(tiers, *audio) is None
         assert "--channels 2,1" in misalignment({"A": tiers["B"], "B": tiers["A"]}, *audio)
         assert "0.5 s later" in misalignment({who: moved(spans, 0.5) for who, spans in tiers.items()}, *audio)
+
+
+def clips(folder, count, flaw=lambda a, b: (a, b)):
+    """The evidence of recordings with two tokens of each speaker, which alone is too little."""
+    evidence = {}
+    for number in range(count):
+        a, b = talk(10 + number), talk(100 + number)
+        labels = dict(zip("AB", flaw(tokens(a)[:2], tokens(b)[:2]), strict=True))
+        evidence[Path(folder, str(number))] = weigh(labels, *heard(a, b))
+    return evidence
+
+
+def late(a, b):
+    return moved(a, 0.6), moved(b, 0.6)
+
+
+@pytest.mark.parametrize(
+    ("flaw", "words"),
+    [
+        (late, "the labels are about 0.6 s later"),
+        (lambda a, b: (b, a), "the labels of A fit channel 2"),
+        (lambda a, b: (a, moved(b, -1)), "the labels of B are about 1.0 s earlier"),
+    ],
+)
+def test_a_fault_that_no_clip_shows_alone_is_named_once_for_the_corpus(flaw, words):
+    evidence = clips("corpus/one", 12, flaw) | clips("corpus/two", 12, flaw)
+    assert not any(misalignments({path: own}) for path, own in evidence.items())
+    ((place, cause),) = misalignments(evidence).items()
+    assert place == Path("corpus")
+    assert cause.startswith(f"across these recordings, {words}")
+    assert "fit as they are" not in cause
+
+
+def test_true_clips_pass_and_one_long_recording_keeps_its_fault_to_itself():
+    assert misalignments(clips("corpus", 5)) == {}
+    long = {Path("corpus/long"): weigh(dict(zip("AB", late(A, B), strict=True)), *heard(A, B))}
+    assert list(misalignments(clips("corpus", 5) | long)) == list(long)
+
+
+def test_a_fault_of_one_folder_is_told_from_the_folders_that_fit():
+    few_late = misalignments(clips("corpus/right", 30) | clips("corpus/late", 10, late))
+    assert list(few_late) == [Path("corpus/late")]
+    most_late = misalignments(clips("corpus/right", 5) | clips("corpus/late", 30, late))
+    assert most_late[Path("corpus")].endswith(f"some fit as they are, such as those of {Path('corpus/right')}")
+
+
+def test_recordings_with_different_numbers_of_channels_share_a_delay():
+    mono = {Path("corpus/mono"): weigh({"A": moved(A, 0.6)}, *heard(A))}
+    assert list(misalignments(clips("corpus", 5, late) | mono)) == [Path("corpus")]
+
+
+def test_the_evidence_does_not_grow_with_the_recording():
+    speaking, powers = (np.tile(channels, 30) for channels in heard(A))
+    hour = [span for repeat in range(30) for span in moved(A, repeat * SECONDS)]
+    assert len(pickle.dumps(weigh({"A": hour}, speaking, powers))) < 5000

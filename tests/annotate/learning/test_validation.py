@@ -68,3 +68,26 @@ def test_labels_that_do_not_fit_the_audio_are_named_and_not_trained_on(refused, 
     assert cause in problem
     assert cause in refused("train", tmp_path, "--out", tmp_path / "x.chmm")
     assert cause in refused("crossval", tmp_path, "--folds", 2, "--model", "classic")
+
+
+def test_short_clips_that_are_all_late_are_named_once_and_not_trained_on(refused, toy_dialogue, tmp_path):
+    for number in range(8):
+        toy_dialogue(tmp_path / f"{number}.wav", number, marked=["feedback"])
+    assert annotate.validate(tmp_path).problems == []
+    for path in list(tmp_path.glob("*.TextGrid")):
+        labels = late(Annotation.load(path))
+        path.unlink()
+        labels.save(path)
+    inventory, cause = annotate.validate(tmp_path), f"{tmp_path}: across these recordings, the labels are about 0.5 s"
+    assert ([problem[: len(cause)] for problem in inventory.problems], inventory.recordings) == ([cause], [])
+    assert cause in refused("train", tmp_path, "--model", "classic", "--out", tmp_path / "x.chmm")
+    assert cause in refused("crossval", tmp_path, "--folds", 2, "--model", "classic")
+
+
+def test_real_meetings_that_are_all_late_are_named_once(shared, tmp_path):
+    meetings = shared / "data" / "dev" / "meetings"
+    assert annotate.validate(meetings).problems == []
+    for path in meetings.glob("*.TextGrid"):
+        late(Annotation.load(path)).save(tmp_path / path.name)
+    (problem,) = annotate.validate(meetings, Scheme(label_folder=tmp_path)).problems
+    assert problem.startswith(f"{tmp_path}: across these recordings, the labels are about 0.5 s later")
