@@ -16,6 +16,7 @@ from annotate.labels.names import ADDED_PREFIX
 from annotate.labels.spans import DETAILS, PROPOSED, Span
 from annotate.labels.tiers import under, without
 from annotate.support.errors import InputError
+from annotate.support.files import require_whole
 
 FORMAT = "chmm-sidecar"
 VERSION = 2
@@ -93,6 +94,7 @@ def _stored_mark(span: Span) -> dict[str, Any]:
 
 
 def read(path: Path) -> Sidecar:
+    require_whole(path)
     try:
         stored = json.loads(path.read_bytes())
         if stored["format"] != FORMAT:

@@ -1,5 +1,6 @@
 """Reads users' files within a limit, and checks an output's name before any work is done."""
 
+import filecmp
 import os
 import stat
 from collections.abc import Iterable, Sequence
@@ -14,7 +15,26 @@ MAX_TEXT_BYTES = 256 << 20
 _ANY_WRITE_PERMISSION = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 
 
+def rescue_path(path: Path) -> Path:
+    """Where a file's complete new contents lie while it is written in place. No scan of a folder takes this suffix."""
+    return Path(f"{os.path.realpath(path)}.rescue")
+
+
+def require_whole(path: Path) -> None:
+    """Refuse a file whose writing in place was cut short.
+
+    It is not mended here, since a person may have worked on it since, and it may not be this user's to write.
+    """
+    rescue = rescue_path(path)
+    if rescue.is_file() and not (path.is_file() and filecmp.cmp(path, rescue, shallow=False)):
+        raise InputError(
+            f"{path}: saving it was cut short, so it may be damaged; all that was to be saved is in {rescue}; "
+            "copy that over it, or delete that to keep it as it is"
+        )
+
+
 def require_file(path: Path) -> None:
+    require_whole(path)
     if not path.is_file():
         raise InputError(f"{path}: no such file")
     if not path.stat().st_size:
@@ -48,6 +68,7 @@ def require_writable(path: Path, *, overwrite: bool) -> None:
     """Refuse a path that may not be written. Call this before long work too, so that a refusal comes at once."""
     if path.is_dir():
         raise InputError(f"{path}: is a folder; give the name of a file")
+    require_whole(path)
     if not path.exists():
         return
     if not overwrite:

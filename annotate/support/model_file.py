@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from annotate.support.errors import InputError
-from annotate.support.files import require_writable
+from annotate.support.files import require_whole, require_writable
 from annotate.support.writing import replacing
 
 FORMAT = "chmm-model"
@@ -134,6 +134,7 @@ def _damaged(path: Path, error: Exception) -> InputError:
 
 
 def _read(path: Path) -> Contents:
+    require_whole(path)
     with path.open("rb") as file:
         packed = file.read(min(path.stat().st_size, MAX_BYTES))
     members = _unzip(packed, path)

@@ -4,10 +4,10 @@ import errno
 import os
 import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from annotate.support.files import require_writable
+from annotate.support.files import require_writable, rescue_path
 
 
 @contextmanager
@@ -58,6 +58,7 @@ def _put_in_place(temporary: Path, path: Path) -> None:
     if target.exists() and not _take_over_attributes(temporary, target):
         _copy_into(temporary, target)
         return
+    _remove_rescue(target)  # `require_writable` has seen that any such copy is the same as the file
     temporary.replace(target)
     _flush_folder(target.parent)
 
@@ -78,20 +79,36 @@ def _take_over_attributes(temporary: Path, target: Path) -> bool:
 def _copy_into(temporary: Path, target: Path) -> None:
     """Only root may give a file away, so a colleague's file stays theirs only if it is written where it is.
 
+    A crash could leave that half done, so the complete contents lie beside it meanwhile, where `require_whole` looks.
     The file first grows to its new length. A full disk then shows before any of the old contents is touched.
     """
-    contents, old_length = temporary.read_bytes(), target.stat().st_size
+    contents, old, rescue = temporary.read_bytes(), target.stat(), rescue_path(target)
+    with suppress(PermissionError):  # whoever can read the file should be able to mend it, and nobody else
+        os.chown(temporary, -1, old.st_gid)
+    shutil.copymode(target, temporary)
+    temporary.replace(rescue)
+    _flush_folder(target.parent)
     try:
         with target.open("ab") as file:
-            file.write(contents[old_length:])
+            file.write(contents[old.st_size :])
         _flush(target)
     except OSError:
-        os.truncate(target, old_length)
+        os.truncate(target, old.st_size)
+        _flush(target)
+        _remove_rescue(target)
         raise
     with target.open("rb+") as file:
         file.write(contents)
         file.truncate()
     _flush(target)
+    _remove_rescue(target)
+
+
+def _remove_rescue(target: Path) -> None:
+    """If a power cut brought the copy back after a later edit, the file would pass for damaged."""
+    with suppress(FileNotFoundError):
+        rescue_path(target).unlink()
+        _flush_folder(target.parent)
 
 
 def _flush(path: Path) -> None:

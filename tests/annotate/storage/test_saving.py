@@ -1,5 +1,6 @@
 """Nothing destroys a person's work."""
 
+import errno
 import os
 import shutil
 import stat
@@ -12,6 +13,7 @@ from annotate import Annotation, InputError, Scheme, Span
 from annotate.formats.textgrid_parsing import parse
 from annotate.review.session import Session
 from annotate.storage.label_file import LabelFile
+from annotate.support.writing import write_together
 
 FILES = Path(__file__).parents[2] / "files"
 
@@ -173,6 +175,53 @@ def test_the_owner_the_group_and_the_permissions_stay(proposals, grid, monkeypat
         labels.save(grid, overwrite=True)
         assert Annotation.load(grid).tiers == labels.tiers
         assert (grid.stat().st_uid, grid.stat().st_gid, stat.S_IMODE(grid.stat().st_mode)) == (1234, 5678, 0o660)
+
+
+@pytest.fixture
+def in_place(monkeypatch):
+    """Every file is written as a colleague's is."""
+    monkeypatch.setattr("annotate.support.writing._take_over_attributes", lambda *paths: False)
+
+
+@pytest.mark.usefixtures("in_place")
+@pytest.mark.parametrize("name", ["x.csv", "x.csv.json"])
+def test_a_crash_while_writing_in_place_loses_nothing(decide, proposals, tmp_path, monkeypatch, name):
+    proposals.save(path := tmp_path / "x.csv")
+    victim, flush = tmp_path / name, os.fsync
+
+    def crash(descriptor):
+        if os.fstat(descriptor).st_ino == victim.stat().st_ino:
+            os.ftruncate(descriptor, 200)
+            raise KeyboardInterrupt
+        flush(descriptor)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("os.fsync", crash)
+        decide(Session(path, Scheme()), proposals.tokens("A")[0][:3], "accepted")
+    for use in (lambda: Annotation.load(path), lambda: proposals.save(path, overwrite=True)):
+        with pytest.raises(InputError, match=f"cut short.*{name}.rescue"):
+            use()
+    shutil.copyfile(f"{victim}.rescue", victim)
+    assert Annotation.load(path).tokens("A")[0].status == "accepted"
+    assert list(annotate.report.build(tmp_path).annotations) == ["x"]
+    decide(Session(path, Scheme()), proposals.tokens("A")[1][:3], "accepted")
+    assert not list(tmp_path.glob("*.rescue"))
+
+
+@pytest.mark.usefixtures("in_place")
+def test_a_full_disk_leaves_a_file_that_is_written_in_place_as_it_was(tmp_path, monkeypatch):
+    (path := tmp_path / "x.txt").write_bytes(b"old")
+    flush = os.fsync
+
+    def full(descriptor):
+        if os.fstat(descriptor).st_ino == path.stat().st_ino and path.stat().st_size > 3:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        flush(descriptor)
+
+    monkeypatch.setattr("os.fsync", full)
+    with pytest.raises(OSError, match="No space"):
+        write_together({path: b"new and longer"})
+    assert (names(tmp_path), path.read_bytes()) == (["x.txt"], b"old")
 
 
 def test_each_file_is_flushed_once_and_the_folder_after_each_rename(proposals, tmp_path, monkeypatch):
