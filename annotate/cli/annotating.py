@@ -71,7 +71,7 @@ def annotate(
             audio, out, detector, scheme=scheme, threshold=threshold, add=add, overwrite=overwrite, scheduler=scheduler
         )
         _print_summary(summary, out)
-        raise click.exceptions.Exit(bool(summary.failures))
+        raise click.exceptions.Exit(bool(summary.failures or summary.stale))
     if scheduler:
         raise InputError("--scheduler spreads a folder's files over a cluster, so give it a folder")
     require_not_input(out, [audio, *partner])
@@ -89,7 +89,7 @@ def annotate(
 def _print_summary(summary: Summary, out: Path) -> None:
     for failure in summary.failures:
         click.echo(f"Error: {failure}", err=True)
-    counts = [f"{len(summary.written)} written", f"{len(summary.skipped) - len(summary.different)} already there"]
-    if summary.different:
-        counts.append(f"{len(summary.different)} left from another model, other options or other audio")
+    counts = [f"{len(summary.written)} written", f"{len(summary.skipped) - len(summary.stale)} already there"]
+    if summary.stale:
+        counts.append(f"{len(summary.stale)} left from another model, other options or other audio")
     click.echo(f"{out}: {', '.join(counts)}, {len(summary.failures)} failed")

@@ -37,6 +37,7 @@ class Summary:
     skipped: list[Path] = field(default_factory=list)  # the outputs that were there already
     failures: list[str] = field(default_factory=list)  # a message for each recording that could not be done
     different: dict[Path, str] = field(default_factory=dict)  # how some of the skipped differ from this run's
+    stale: list[Path] = field(default_factory=list)  # the different ones, less the files that a person made
 
     def __iter__(self) -> Iterator[list[Path] | list[str]]:
         return iter((self.written, self.skipped, self.failures))
@@ -77,8 +78,9 @@ def annotate_folder(
     Returns
     -------
     Summary
-        The lists `written`, `skipped` and `failures`, into which it unpacks. Its `different` says which of the
-        skipped outputs came from another model, other options or other audio.
+        The lists `written`, `skipped` and `failures`, into which it unpacks. Its `different` says how some of the
+        skipped files differ from what was asked for. Of those, `stale` lists the ones that came from another model,
+        other options or other audio, or cannot be read, and leaves out those that a person made.
 
     Examples
     --------
@@ -105,8 +107,10 @@ def annotate_folder(
         return None if overwrite else find_existing(target(source), model, source, threshold, add=add)
 
     found = map_with_progress(look, sources, "Looking for earlier outputs")
-    for path, difference in filter(None, found):
+    for path, difference, is_stale in filter(None, found):
         summary.skipped.append(path)
+        if is_stale:
+            summary.stale.append(path)
         if difference:
             summary.different[path] = difference
             logger.warning("%s: %s; it is left as it is, and --overwrite would make it again", path, difference)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from annotate.audio.source import Source
 from annotate.detection.detector import Detector, describe_run
 from annotate.storage.label_file import LabelFile
-from annotate.support.errors import InputError
+from annotate.support.errors import InputError, describe
 
 _OPTIONS = ("channels", "names", "threshold")
 
@@ -14,6 +14,7 @@ _OPTIONS = ("channels", "names", "threshold")
 class Existing(NamedTuple):
     path: Path
     difference: str  # from what this run would write, as in "was made by another model"; empty if there is none
+    is_stale: bool = False  # it stands where this run's output should be, and is nobody's own work
 
 
 def find_existing(
@@ -26,15 +27,18 @@ def find_existing(
         file = LabelFile(path)
         if add and not file.made_by_model:
             return None
-        return Existing(path, _difference(file, detector, source, threshold))
-    except InputError, OSError:
-        return None if add else Existing(path, "cannot be read, or its audio cannot")  # adding reports the cause
+        if not file.provenance.model:
+            return Existing(path, "was not made by chmm")
+        difference = _difference(file, detector, source, threshold)
+        return Existing(path, difference, is_stale=bool(difference))
+    except (InputError, OSError) as error:
+        if add:  # adding reports the cause
+            return None
+        return Existing(path, f"cannot be checked ({describe(error).removeprefix(f'{path}: ')})", is_stale=True)
 
 
 def _difference(file: LabelFile, detector: Detector, source: Source, threshold: float | None) -> str:
     model, run = file.provenance.model, file.provenance.run
-    if not model:
-        return "was not made by chmm"
     if model.get("sha256") != detector.identity["sha256"]:
         return f"was made by another model ({model.get('name', 'unnamed')}, {str(model.get('sha256'))[:8]})"
     if "audio" not in run:

@@ -38,8 +38,17 @@ def test_replaced_audio_is_told_from_audio_that_was_moved(chmm, done, tmp_path_f
     result = chmm("annotate", done, "--out", done)
     assert "other audio, which has since been replaced" in result.stderr
     assert "0 already there, 1 left from another model" in result.stdout
+    assert result.exit_code == 1
+    assert [chmm("annotate", done, "--out", done, *options).exit_code for options in (["--overwrite"], [])] == [0, 0]
 
 
-def test_a_persons_file_is_not_taken_for_an_output(done):
+def test_an_output_that_cannot_be_read_is_not_taken_for_done(chmm, done):
+    (done / "x.TextGrid").write_bytes(b"")
+    result = chmm("annotate", done, "--out", done)
+    assert (result.exit_code, "cannot be checked (the file is empty)" in result.stderr) == (1, True)
+
+
+def test_a_persons_file_is_not_taken_for_an_output_and_is_no_failure(chmm, done):
     Annotation({"A": []}, 1).save(done / "x.TextGrid", overwrite=True)
     assert difference(done) == "was not made by chmm"
+    assert chmm("annotate", done, "--out", done).exit_code == 0
