@@ -16,7 +16,7 @@ _LONGEST_UNLISTED_NAME = 40
 
 
 def render(labelling: Labelling, path: Path) -> bytes:
-    named = ((span, tier.name) for tier in all_tiers(labelling, with_speech=False) for span in tier.spans)
+    named = ((span, tier.name) for tier in all_tiers(labelling) for span in tier.spans)
     lines = (
         f"{decimal(span.start)}\t{decimal(span.end)}\t{name}: {' '.join(span.label.split())}\n"
         for span, name in sorted(named, key=lambda pair: pair[0])

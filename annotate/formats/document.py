@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,6 +32,14 @@ class Edit(NamedTuple):
     added: Sequence[Tier]
 
 
+class Statuses(Enum):
+    """Where a file keeps its statuses, which decides how much they show of later edits."""
+
+    IN_TIERS = auto()
+    IN_ROWS = auto()  # a row that is edited takes its status along, so only the sidecar shows the edit
+    WITH_RECORDS = auto()  # in rows that also say what they were. A few deleted rows may have left no trace
+
+
 class Document(NamedTuple):
     tiers: list[Tier]
     end: float | None = None  # of the recording, if the file states it
@@ -38,7 +47,7 @@ class Document(NamedTuple):
     media: Sequence[Path] = ()
     rewrite: Callable[[Edit], bytes] | None = None  # gives the edited file, with all else in it as it was
     by_speaker: bool = False  # its tiers are the values of a speaker column, so someone silent has none
-    statuses_in_rows: bool = False  # a status is in its span's row, so it does not show whether the row was edited
+    statuses: Statuses = Statuses.IN_TIERS
     has_other_columns: bool = False  # writing the file anew would lose them
 
 

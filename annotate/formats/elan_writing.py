@@ -41,7 +41,7 @@ def render(labelling: Labelling, path: Path) -> bytes:
         if media.drive == path.absolute().drive:
             relative = Path(os.path.relpath(media, path.parent)).as_posix()
             link.set("RELATIVE_MEDIA_URL", quote(relative if relative.startswith("../") else f"./{relative}"))
-    return rewrite(ElementTree.tostring(root), [], Edit({}, all_tiers(labelling, with_speech=True)))
+    return rewrite(ElementTree.tostring(root), [], Edit({}, all_tiers(labelling)))
 
 
 def rewrite(original: bytes, tiers: Sequence[Tier], edit: Edit) -> bytes:

@@ -15,17 +15,14 @@ def about_spans(about: About, start: float, end: float) -> list[Span]:
     return [Span(start, max(end, start + _SHORTEST_ABOUT), about.text())]
 
 
-def further_tiers(labelling: Labelling, *, with_speech: bool) -> list[Tier]:
-    """Forms, subtypes and notes where there are any, the labelling's other tiers, the statuses, and "chmm".
-
-    `with_speech` makes the statuses cover the speech too, as suits a format that shows each tier on its own line.
-    """
+def further_tiers(labelling: Labelling) -> list[Tier]:
+    """Forms, subtypes and notes where there are any, the labelling's other tiers, the statuses, and "chmm"."""
     speakers = {speaker: labelling.of(speaker) for speaker in labelling.tiers}
     details = (Tier(layer_name(s, name), detail_tier(own, name)) for name in DETAILS for s, own in speakers.items())
     tiers = [tier for tier in details if tier.spans]
     tiers += [Tier(name, spans) for name, spans in labelling.other_tiers.items()]
     for speaker, own in speakers.items():
-        record = write_record(own, with_speech=with_speech)
+        record = write_record(own)
         if record or own.history.by_model:
             tiers.append(Tier(layer_name(speaker, STATUS), record))
     if about := about_labelling(labelling):
@@ -33,6 +30,6 @@ def further_tiers(labelling: Labelling, *, with_speech: bool) -> list[Tier]:
     return tiers
 
 
-def all_tiers(labelling: Labelling, *, with_speech: bool) -> list[Tier]:
+def all_tiers(labelling: Labelling) -> list[Tier]:
     speakers = [Tier(speaker, spans) for speaker, spans in labelling.tiers.items()]
-    return speakers + further_tiers(labelling, with_speech=with_speech)
+    return speakers + further_tiers(labelling)

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from annotate.formats.document import Document, NotLabelsError, Tier
-from annotate.formats.rows import OPTIONAL_COLUMNS, Row, span_rows, tiers_of_rows
+from annotate.formats.row_records import ReadRow
+from annotate.formats.rows import OPTIONAL_COLUMNS, RECORD_COLUMN, Row, document_of_rows, rows_with_records
 from annotate.labels.about import FORMAT, VERSION, about_labelling
 from annotate.labels.labelling import Labelling
 from annotate.labels.names import ABOUT_TIER
@@ -18,7 +19,7 @@ _PLAIN_VERSION = 1  # says nothing of how the labels were made
 
 def render(labelling: Labelling, path: Path) -> bytes:
     tiers: dict[str, list[Row]] = {name: [] for name in (*labelling.tiers, *labelling.other_tiers)}
-    for row in span_rows(labelling):
+    for row in rows_with_records(labelling):
         tiers[row.pop("speaker")].append(row)
     about = about_labelling(labelling)
     stored = json.loads(about.text()) if about else {"format": FORMAT, "version": _PLAIN_VERSION}
@@ -31,8 +32,8 @@ def read(path: Path) -> Document:
     try:
         stored = json.loads(read_text(path))
         if isinstance(stored, list) and all(isinstance(row, dict) and "start" in row for row in stored[:1]):
-            tiers = tiers_of_rows((str(row["speaker"]), *_read_row(row)) for row in stored)
-            return Document(tiers, by_speaker=True, statuses_in_rows=True, has_other_columns=True)
+            document = document_of_rows(_read_row(str(row["speaker"]), row) for row in stored)
+            return document._replace(has_other_columns=True)
         if not isinstance(stored, dict) or "tiers" not in stored or stored.get("format", FORMAT) != FORMAT:
             raise NotLabelsError("holds neither tiers nor a list of rows with speaker, start, end and label")
         return _read_own_layout(stored)
@@ -46,21 +47,21 @@ def _read_own_layout(stored: dict[str, Any]) -> Document:
     version, written = float(stored.get("version", _PLAIN_VERSION)), stored.pop("tiers")
     if version not in (_PLAIN_VERSION, VERSION):
         raise InputError(f"is in version {version:g} of the format, not {VERSION}; upgrade chmm to read it")
-    found = tiers_of_rows((name, *_read_row(row)) for name, rows in written.items() for row in rows)
+    found = document_of_rows(_read_row(name, row) for name, rows in written.items() for row in rows)
     # A speaker without rows has a tier all the same, in its place.
     empty = {name.strip(): Tier(name.strip(), []) for name in written}
-    tiers = list((empty | {tier.name: tier for tier in found}).values())
+    tiers = list((empty | {tier.name: tier for tier in found.tiers}).values())
     duration = stored.pop("duration", None)
     if version == VERSION:
         tiers.append(Tier(ABOUT_TIER, [Span(0, 0, json.dumps(stored))]))
-    return Document(tiers, None if duration is None else float(duration), statuses_in_rows=True)
+    return Document(tiers, None if duration is None else float(duration), statuses=found.statuses)
 
 
-def _read_row(row: Any) -> tuple[Span, dict[str, str]]:
+def _read_row(speaker: str, row: Any) -> ReadRow:
     if not isinstance(row, dict):
         row = dict(zip(("start", "end", "label"), row, strict=True))
     if not isinstance(row["label"], str):
         raise TypeError("a label must be text")
     confidence = None if row.get("confidence") is None else float(row["confidence"])
-    cells = {name: str(row[name]).strip() for name in OPTIONAL_COLUMNS if row.get(name)}
-    return Span(float(row["start"]), float(row["end"]), row["label"], confidence), cells
+    cells = {name: str(row[name]).strip() for name in (*OPTIONAL_COLUMNS, RECORD_COLUMN) if row.get(name)}
+    return ReadRow(speaker, Span(float(row["start"]), float(row["end"]), row["label"], confidence), cells)

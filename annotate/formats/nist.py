@@ -95,7 +95,7 @@ def _rttm_lines(labelling: Labelling, recording: str) -> Iterator[str]:
             label = _NOTHING if span.label == SPEECH else _field(span.label)
             confidence = _NOTHING if span.confidence is None else span.confidence
             yield f"SPEAKER {_field(recording)} 1 {times} {label} <NA> {_field(speaker)} {confidence} <NA>\n"
-    for tier in further_tiers(labelling, with_speech=False):
+    for tier in further_tiers(labelling):
         for span in tier.spans:
             fields = (_field(tier.name), decimal(span.start), decimal(span.end), _field(span.label))
             yield " ".join([*_OUR_COMMENT, *fields]) + "\n"

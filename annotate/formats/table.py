@@ -6,8 +6,9 @@ from pathlib import Path
 from statistics import median
 
 from annotate.formats import audacity
-from annotate.formats.document import Document, by_speaker
-from annotate.formats.rows import COLUMNS, OPTIONAL_COLUMNS, tiers_of_rows
+from annotate.formats.document import Document, Statuses, by_speaker
+from annotate.formats.row_records import ReadRow
+from annotate.formats.rows import COLUMNS, OPTIONAL_COLUMNS, RECORD_COLUMN, document_of_rows
 from annotate.formats.table_layout import Layout, find_layout
 from annotate.formats.times import TimeReader, is_time
 from annotate.labels.names import ABOUT_TIER, LETTERS, fold
@@ -15,7 +16,7 @@ from annotate.labels.spans import Span
 from annotate.support.errors import InputError
 from annotate.support.tables import Row, from_text
 
-_TEXT_COLUMNS = (*OPTIONAL_COLUMNS, ABOUT_TIER)
+_TEXT_COLUMNS = (*OPTIONAL_COLUMNS, RECORD_COLUMN, ABOUT_TIER)
 _SWALLOWED_ROW = re.compile(r"\n.{0,80}\d[\t;,|]\d")
 _LONGEST_USUAL_SPAN = 50  # whole numbers that lie further apart than this are not seconds
 
@@ -28,17 +29,15 @@ def read(path: Path) -> Document:
     if ABOUT_TIER not in layout.columns:  # in one of ours, times are seconds, and every token may have been rejected
         _require_sense(layout, [span for _, span, _ in found])
     if "speaker" in layout.columns or "label" not in layout.columns:
-        tiers = tiers_of_rows((speaker or "", span, texts) for speaker, span, texts in found)
+        document = document_of_rows(ReadRow(speaker or "", span, texts) for speaker, span, texts in found)
     elif any(any(texts.values()) for _, _, texts in found):
-        tiers = tiers_of_rows((LETTERS[0], span, texts) for _, span, texts in found)
+        document = document_of_rows(ReadRow(LETTERS[0], span, texts) for _, span, texts in found)
     else:
         tiers = by_speaker(audacity.with_speakers([span for _, span, _ in found]))
-    return Document(
-        tiers,
-        by_speaker=True,
-        statuses_in_rows=bool(layout.header),
-        has_other_columns=not set(layout.header) <= {*COLUMNS, *_TEXT_COLUMNS},
-    )
+        document = Document(tiers, by_speaker=True, statuses=Statuses.IN_ROWS)
+    if not layout.header:  # Audacity's labels and ELAN's export name their status tiers
+        document = document._replace(statuses=Statuses.IN_TIERS)
+    return document._replace(has_other_columns=not set(layout.header) <= {*COLUMNS, *_TEXT_COLUMNS})
 
 
 def _require_sense(layout: Layout, spans: Sequence[Span]) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from annotate.formats.document import NotLabelsError
-from annotate.formats.rows import OPTIONAL_COLUMNS
+from annotate.formats.rows import OPTIONAL_COLUMNS, RECORD_COLUMN
 from annotate.formats.times import TimeReader, is_time
 from annotate.labels.names import ABOUT_TIER, fold
 from annotate.support.errors import InputError
@@ -21,7 +21,7 @@ _HEADINGS = {  # for each role, in order of preference
     "duration": ("duration", "dur"),
     "label": ("label", "class", "annotation", "text", "type", "value", "word"),
     "confidence": ("confidence",),
-    **{name: (name,) for name in (*OPTIONAL_COLUMNS, ABOUT_TIER)},
+    **{name: (name,) for name in (*OPTIONAL_COLUMNS, RECORD_COLUMN, ABOUT_TIER)},
 }
 _PER_SECOND = dict.fromkeys(("", "s", "sec", "secs", "second", "seconds", "ss msec", "hh mm ss ms"), 1)
 _PER_SECOND |= dict.fromkeys(("ms", "msec", "millisecond", "milliseconds"), 1000)

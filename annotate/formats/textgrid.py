@@ -22,7 +22,7 @@ def read(path: Path) -> Document:
 
 
 def render(labelling: Labelling, path: Path) -> bytes:
-    return _rewrite(Grid(0, labelling.duration, []), Edit({}, all_tiers(labelling, with_speech=True)))
+    return _rewrite(Grid(0, labelling.duration, []), Edit({}, all_tiers(labelling)))
 
 
 def _rewrite(grid: Grid, edit: Edit) -> bytes:

@@ -64,15 +64,12 @@ def stretch_entries(labels: SpeakerLabels) -> list[Span]:
     return sorted(Span(span.start, span.end, SILENCE, status=status) for status, spans in stretches for span in spans)
 
 
-def write_record(labels: SpeakerLabels, *, with_speech: bool) -> list[Span]:
-    """The record as a tier, with each entry's text as its label.
-
-    `with_speech` also repeats the speech that a model proposed, so that edits to it can be seen.
-    """
+def write_record(labels: SpeakerLabels) -> list[Span]:
+    """The record as a tier, with each entry's text as its label. It covers the speech too, so that edits to it show."""
     tokens = [*(token for token in labels.tokens if token.status), *labels.rejected]
     stretches = without(stretch_entries(labels), tokens)
     speech: list[Span] = []
-    if with_speech and labels.history.by_model:
+    if labels.history.by_model:
         speech = without((span for span in labels.spans if not labels.is_token(span)), [*tokens, *stretches])
         speech = [span if span.status == PROPOSED else replace(span, status=PROPOSED) for span in speech]
     return sorted(Span(entry.start, entry.end, entry_text(entry)) for entry in (*tokens, *stretches, *speech))
@@ -123,7 +120,7 @@ def _changed_speech(labels: SpeakerLabels, record: Sequence[Span]) -> list[Span]
 
     before = {entry.place: entry for entry in record if entry.status == PROPOSED and is_speech(entry)}
     now = {span.place: span for span in labels.spans if is_speech(span)}
-    # Some formats keep no record of speech. And whoever deletes all of it has not said that there was silence.
+    # Older .txt and .rttm files have no record of speech. And deleting all of it does not say that there was silence.
     if not before or not now:
         return []
     gone = [entry for place, entry in before.items() if place not in now]

@@ -41,7 +41,7 @@ class Trial(NamedTuple):
     gains: np.ndarray  # (alternatives,)
     squared_gains: np.ndarray
 
-    def only(self, alternative: int) -> "Trial":
+    def only(self, alternative: int) -> Trial:
         return self._replace(gains=self.gains[alternative], squared_gains=self.squared_gains[alternative])
 
 

@@ -46,7 +46,7 @@ def add(labelling: Labelling, path: Path, *, overwrite: bool) -> None:
 
     with naming(path):
         editor = Editor(file)
-        editor.replace_tiers(replaced, [tier for tier in all_tiers(added, with_speech=True) if tier.name != ABOUT_TIER])
+        editor.replace_tiers(replaced, [tier for tier in all_tiers(added) if tier.name != ABOUT_TIER])
         for position, labels in reviewed.items():
             editor.change_speaker(position, labels)
         editor.set_about(

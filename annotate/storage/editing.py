@@ -39,7 +39,7 @@ class Editor:
                 self._change(place, updated_detail_tier(entries, before, labels, detail))
             elif spans := detail_tier(labels, detail):
                 self.add(Tier(layer_name(name, detail), spans))
-        record = write_record(labels, with_speech=True)
+        record = write_record(labels)
         place = file.ledgers[position].position if position in file.ledgers else None
         if place is not None:
             self._change(place, record)

@@ -7,9 +7,10 @@ shows which decisions have vanished from the file.
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from annotate.formats.document import Statuses
 from annotate.labels.details import with_details
 from annotate.labels.history import CHECKED, History, SpeakerLabels
-from annotate.labels.record import apply_record
+from annotate.labels.record import IN_THE_TIER, apply_record
 from annotate.labels.spans import PROPOSED, Span
 from annotate.labels.tiers import merged, under
 from annotate.storage.ledgers import Ledger
@@ -21,18 +22,21 @@ _ENOUGH_TO_JUDGE = 10
 
 
 def reconcile(
-    plain: SpeakerLabels, ledger: Ledger, details: Mapping[str, Sequence[Span]], *, in_rows: bool, is_older: bool
+    plain: SpeakerLabels, ledger: Ledger, details: Mapping[str, Sequence[Span]], statuses: Statuses, *, is_older: bool
 ) -> SpeakerLabels:
     """Give a tier's spans their statuses, details and confidences, and the tier its history.
 
-    `details` holds the entries of its form, subtype and note tiers. `in_rows` says that the statuses were columns
-    of a table, and `is_older` that the file is older than its sidecar.
+    `details` holds the entries of its form, subtype and note tiers. `statuses` says where the file keeps those,
+    and `is_older` that it is older than its sidecar.
     """
     notes = ledger.notes or TierNotes(History(), ())
     plain = replace(plain, history=History(by_model=ledger.by_model))
-    record = _completed_record(plain, ledger.record, notes, in_rows=in_rows)
+    record = _completed_record(plain, ledger.record, notes, statuses)
     if _has_nothing_to_compare(plain, ledger, notes):
-        record = [replace(token, status=PROPOSED) for token in plain.tokens]
+        # In a table, a person's decisions have moved along with their rows.
+        kept = [] if statuses is Statuses.IN_TIERS else [e for e in ledger.record or () if e.status != PROPOSED]
+        decided = {entry.place for entry in kept if entry.status in IN_THE_TIER}
+        record = sorted([*kept, *(replace(t, status=PROPOSED) for t in plain.tokens if t.place not in decided)])
     labels = with_details(apply_record(plain, record), details)
     if ledger.notes:
         labels = Replay(labels, record, has_record=ledger.record is not None, is_older=is_older).run(notes)
@@ -55,12 +59,14 @@ def _has_nothing_to_compare(plain: SpeakerLabels, ledger: Ledger, notes: TierNot
 
 
 def _completed_record(
-    plain: SpeakerLabels, record: Sequence[Span] | None, notes: TierNotes, *, in_rows: bool
+    plain: SpeakerLabels, record: Sequence[Span] | None, notes: TierNotes, statuses: Statuses
 ) -> list[Span]:
     """The file's record, with the sidecar's proposals wherever it says nothing of them."""
     entries, proposals = list(record or ()), notes.history.proposals
-    if in_rows and notes.history.by_model:
-        # A row that has been edited still says "proposed". The sidecar shows that it was not.
+    if statuses is Statuses.WITH_RECORDS and {e.place for e in entries}.isdisjoint(t.place for t in proposals):
+        return entries  # the speakers have been renamed, so these proposals are someone else's
+    if statuses is not Statuses.IN_TIERS and notes.history.by_model:
+        # An edited row without a record still says "proposed". The sidecar shows that it was not.
         known = set(map(plain.identity, (*proposals, *notes.marks)))
         edited = {e for e in entries if e.status == PROPOSED and plain.is_token(e) and plain.identity(e) not in known}
         entries = [entry for entry in entries if entry not in edited]

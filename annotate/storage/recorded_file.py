@@ -145,7 +145,7 @@ class RecordedFile:
             return with_details(plain, details)
         revision = self.about.revision if self.about else 0
         is_older = bool(self.sidecar and revision < self.sidecar.provenance.revision)
-        return reconcile(plain, ledger, details, in_rows=self.document.statuses_in_rows, is_older=is_older)
+        return reconcile(plain, ledger, details, self.document.statuses, is_older=is_older)
 
     def absorbed_layers(self, position: int) -> list[int | None]:
         """The positions of the further tiers of which `tier_labels` holds every entry."""

@@ -1,6 +1,5 @@
 """A label file says by itself what a model made and what a person checked."""
 
-import csv
 import shutil
 from dataclasses import replace
 
@@ -142,16 +141,24 @@ def test_training_learns_from_tokens_added_in_praat(in_praat, session_wav, grid)
     assert annotate.train(grid.parent).training["data"]["tokens"] == {"feedback": 1, "filler": 1}
 
 
-def test_rows_that_were_edited_in_a_spreadsheet_are_a_persons_work(proposals, tmp_path):
-    proposals.save(path := tmp_path / "x.csv")
-    rows = list(csv.reader(path.read_text().splitlines()))
-    rows[2][3] = "feedback"
-    rows.append(["A", "7", "7.4", "filler", "", "", "", ""])
-    del rows[5]
-    with path.open("w", newline="") as file:
-        csv.writer(file, delimiter=";").writerows(rows)
-    assert human_tokens(path) == [(1, 1.58, "feedback"), (7, 7.4, "filler")]
-    assert [token.start for token in Annotation.load(path).history("A").rejected] == [4.14]
+@pytest.mark.parametrize(
+    ("suffix", "old", "new"), [(".txt", "3.2\tA: speech", "3.5\tA: speech"), (".rttm", " 1.58 1.62 ", " 1.58 1.92 ")]
+)
+def test_edits_to_the_speech_are_a_persons_work_in_a_list_of_labels(tmp_path, suffix, old, new):
+    spans = [Span(1, 1.58, "filler", status="proposed"), Span(1.58, 3.2, "speech", status="proposed")]
+    Annotation({"A": spans}, 5).save(path := tmp_path / f"x{suffix}")
+    sidecar(path).unlink()
+    assert not Annotation.load(path).holds_human_work
+    path.write_text(path.read_text().replace(old, new))
+    assert [span[:3] for span in Annotation.load(path).trusted().tiers["A"] if span.label != "?"] == [
+        (3.2, 3.5, "speech")
+    ]
+
+
+def test_a_tier_that_was_extracted_in_praat_is_known_by_its_sidecar(in_praat, grid):
+    in_praat(grid, "Extract one tier: 1")
+    assert len(Annotation.load(grid).tokens("A")) == 3
+    assert not Annotation.load(grid).holds_human_work
 
 
 def test_details_stay_when_a_boundary_is_moved(decide, in_praat, proposals, grid):

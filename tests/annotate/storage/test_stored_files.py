@@ -1,4 +1,7 @@
-"""What the first release stored still opens whole. The files were written by that release."""
+"""What earlier code stored still opens whole.
+
+The first release wrote the files of version 1. Those of version 2 are from before rows had a record of their own.
+"""
 
 import json
 import shutil
@@ -12,14 +15,15 @@ from annotate.review.session import Session
 from annotate.turns import TurnModel
 
 FOLDER = Path(__file__).parents[2] / "files" / "version1"
+VERSION_2 = FOLDER.with_name("version2")
 EXPECTED = json.loads((FOLDER / "expected.json").read_text())
 ADDED = Scheme({"chmm A": "A", "chmm B": "B"})
 REVIEWED = [*(f"partly{suffix}" for suffix in WRITTEN_SUFFIXES if suffix != ".tsv"), "added.TextGrid"]
 
 
-def copied(name, folder):
-    shutil.copy(FOLDER / f"{name}.json", folder)
-    return Path(shutil.copy(FOLDER / name, folder))
+def copied(name, folder, source=FOLDER):
+    shutil.copy(source / f"{name}.json", folder)
+    return Path(shutil.copy(source / name, folder))
 
 
 def test_models(session_wav):
@@ -55,6 +59,24 @@ def test_a_review_goes_on_and_moves_into_the_label_file(decide, tmp_path, name):
     Path(f"{path}.json").unlink()
     assert_review_is_whole(Annotation.load(path, scheme))
     assert Annotation.load(path, scheme).tokens("A")[1].status == "accepted"
+
+
+@pytest.mark.parametrize("keeps_sidecar", [True, False])
+@pytest.mark.parametrize("name", [name for name in REVIEWED if name.startswith("partly")])
+def test_a_review_in_version_2_goes_on(decide, tmp_path, name, keeps_sidecar):
+    path = copied(name, tmp_path, VERSION_2)
+    if not keeps_sidecar:
+        Path(f"{path}.json").unlink()
+    assert_review_is_whole(Annotation.load(path))
+    decide(Session(path, Scheme()), (9.5, 9.9, "filler"), "accepted")
+    assert_review_is_whole(Annotation.load(path))
+    assert Annotation.load(path).tokens("A")[1].status == "accepted"
+
+
+def test_the_sidecar_shows_the_edits_to_rows_without_a_record(tmp_path):
+    path = copied("partly.csv", tmp_path, VERSION_2)
+    path.write_text(path.read_text().replace("9.5,9.9", "9.5,9.8"))
+    assert Annotation.load(path).tokens("A")[1].status == "edited"
 
 
 def test_a_link_finds_the_sidecar_of_its_target(tmp_path):
