@@ -89,7 +89,9 @@ def annotate(
 def _print_summary(summary: Summary, out: Path) -> None:
     for failure in summary.failures:
         click.echo(f"Error: {failure}", err=True)
-    counts = [f"{len(summary.written)} written", f"{len(summary.skipped) - len(summary.stale)} already there"]
+    counts = [f"{len(summary.written)} written", f"{len(summary.skipped) - len(summary.different)} already there"]
     if summary.stale:
         counts.append(f"{len(summary.stale)} left from another model, other options or other audio")
+    if others := len(summary.different) - len(summary.stale):
+        counts.append(f"{others} left that chmm did not make or cannot read")
     click.echo(f"{out}: {', '.join(counts)}, {len(summary.failures)} failed")

@@ -37,7 +37,7 @@ class Summary:
     skipped: list[Path] = field(default_factory=list)  # the outputs that were there already
     failures: list[str] = field(default_factory=list)  # a message for each recording that could not be done
     different: dict[Path, str] = field(default_factory=dict)  # how some of the skipped differ from this run's
-    stale: list[Path] = field(default_factory=list)  # the different ones, less the files that a person made
+    stale: list[Path] = field(default_factory=list)  # those of the different that are another run's outputs
 
     def __iter__(self) -> Iterator[list[Path] | list[str]]:
         return iter((self.written, self.skipped, self.failures))
@@ -80,7 +80,7 @@ def annotate_folder(
     Summary
         The lists `written`, `skipped` and `failures`, into which it unpacks. Its `different` says how some of the
         skipped files differ from what was asked for. Of those, `stale` lists the ones that came from another model,
-        other options or other audio, or cannot be read, and leaves out those that a person made.
+        other options or other audio. The rest were made by a person, or cannot be read.
 
     Examples
     --------

@@ -14,7 +14,7 @@ _OPTIONS = ("channels", "names", "threshold")
 class Existing(NamedTuple):
     path: Path
     difference: str  # from what this run would write, as in "was made by another model"; empty if there is none
-    is_stale: bool = False  # it stands where this run's output should be, and is nobody's own work
+    is_stale: bool = False  # it is known to be another run's output
 
 
 def find_existing(
@@ -34,7 +34,7 @@ def find_existing(
     except (InputError, OSError) as error:
         if add:  # adding reports the cause
             return None
-        return Existing(path, f"cannot be checked ({describe(error).removeprefix(f'{path}: ')})", is_stale=True)
+        return Existing(path, f"cannot be checked ({describe(error).removeprefix(f'{path}: ')})")
 
 
 def _difference(file: LabelFile, detector: Detector, source: Source, threshold: float | None) -> str:

@@ -47,7 +47,7 @@ def test_a_folder_with_odd_names_and_a_bad_file(chmm, session_wav, tmp_path):
     result = chmm("annotate", corpus, "--out", out, "--model", "classic")
     assert (result.exit_code, result.stdout) == (
         0,
-        f"{out}: 1 written, 1 already there, 1 left from another model, other options or other audio, 0 failed\n",
+        f"{out}: 1 written, 1 already there, 1 left that chmm did not make or cannot read, 0 failed\n",
     )
     assert (out / "x.wav.TextGrid").read_text() == "corrected"
 

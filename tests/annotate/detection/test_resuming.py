@@ -42,10 +42,9 @@ def test_replaced_audio_is_told_from_audio_that_was_moved(chmm, done, tmp_path_f
     assert [chmm("annotate", done, "--out", done, *options).exit_code for options in (["--overwrite"], [])] == [0, 0]
 
 
-def test_an_output_that_cannot_be_read_is_not_taken_for_done(chmm, done):
+def test_an_output_that_cannot_be_read_is_named_with_the_cause(done):
     (done / "x.TextGrid").write_bytes(b"")
-    result = chmm("annotate", done, "--out", done)
-    assert (result.exit_code, "cannot be checked (the file is empty)" in result.stderr) == (1, True)
+    assert difference(done) == "cannot be checked (the file is empty)"
 
 
 def test_a_persons_file_is_not_taken_for_an_output_and_is_no_failure(chmm, done):
