@@ -3,9 +3,13 @@
 A cell is the change in event F from the default model, for the label that does worst, on the recordings of that
 development set which the corpus leaves out. Where a corpus renames a label, the new name counts as the old one on
 the development set of the same kind of speech, since that is where it is meant to appear. Nowhere else does it.
+
+A second table is of corpora that use the old labels by another convention. These do replace the model, and are meant
+to change its labels on their own kind of speech, so only the other development sets count towards the worst loss.
 """
 
 import csv
+import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -16,19 +20,25 @@ import numpy as np
 import soundfile
 
 from annotate import Annotation, Detector, Span
-from annotate.corpus.pairing import labelled_recordings
-from annotate.labels.spans import FEEDBACK, FILLER, FRAME_RATE, SILENCE, SPEECH
+from annotate.corpus.pairing import Entry, labelled_recordings
+from annotate.detection.network_scorer import NetworkScorer
+from annotate.labels.spans import FEEDBACK, FILLER, FRAME_RATE, SILENCE, SPEECH, is_token
+from annotate.labels.tiers import overlay
 from annotate.learning.adaptation import adapt
 from annotate.learning.training_data import Example, load_examples
 from annotate.metrics.counts import pool
 from annotate.metrics.scoring import compare
 from annotate.support.progress import map_with_progress
 from recipes.tables import DEV_SETS, print_header, print_row
+from recipes.tables.call_clips import write_call_clips
 from recipes.workspace import Workspace
 
 _LATE = 0.5  # seconds
 _LONG_FILLER = 0.3  # seconds
 _CLIPS = 50  # of the training parliament: ten minutes
+_CALL_CLIP_SECONDS = 30
+_LONG_TOKEN = 0.4  # seconds
+_WIDER = 0.1  # seconds on each side
 
 
 class _Corpus(NamedTuple):
@@ -141,6 +151,7 @@ def report(workspace: Workspace) -> None:
         _write_laughs(workspace.data / "train", Path(folder))
         laughs = load_examples(Path(folder), start.scorer.extract)
     print_table(start, dev, croatian, laughs)
+    _print_conventions(start, dev, workspace.data / "train")
 
 
 def print_table(start: Detector, dev: dict[str, list[Example]], croatian: list[Example], laughs: list[Example]) -> None:
@@ -157,3 +168,61 @@ def print_table(start: Detector, dev: dict[str, list[Example]], croatian: list[E
             *("" if change is None else f"{change:+.3f}" for change in changes),
             max(0.0, *(-change for change in changes if change is not None)),
         )
+
+
+def _long_fillers_only(span: Span) -> Span:
+    return span if span.duration > _LONG_FILLER else replace(span, label=SILENCE)
+
+
+def _long_tokens_only(span: Span) -> Span:
+    return span if span.duration > _LONG_TOKEN else replace(span, label=SPEECH)
+
+
+def _wider(span: Span) -> Span:
+    return replace(span, start=max(span.start - _WIDER, 0), end=span.end + _WIDER)
+
+
+def _as_feedback(span: Span) -> Span:
+    return replace(span, label=FEEDBACK)
+
+
+def _load_relabelled(start: Detector, entries: Sequence[Entry], edit: Callable[[Span], Span]) -> list[Example]:
+    """The recordings with `edit` applied to each token, read from files and checked as `train` does."""
+    with tempfile.TemporaryDirectory() as folder:
+        for entry in entries:
+            labels, audio = Annotation.load(entry.labels), Path(shutil.copy(entry.source.files[0], folder))
+            tiers = {
+                who: overlay(edit(s) if is_token(s.label) else s for s in labels.tiers[who]) for who in labels.tiers
+            }
+            Annotation(tiers, labels.duration).save(audio.with_suffix(".TextGrid"))
+        return load_examples(Path(folder), start.scorer.extract)
+
+
+def _print_conventions(start: Detector, dev: dict[str, list[Example]], train: Path) -> None:
+    print_header("Convention", "Minutes", "Held-back F", "Replaced", *DEV_SETS, "Worst loss elsewhere")
+    with tempfile.TemporaryDirectory() as folder:
+        write_call_clips(train / "calls", Path(folder), _CALL_CLIP_SECONDS)
+        calls, clips = labelled_recordings(Path(folder)), labelled_recordings(train / "parliament")[: 2 * _CLIPS]
+        for name, own_kind, entries, edit in (
+            (f"Parliament, only fillers over {_LONG_FILLER} s", "parliament", clips, _long_fillers_only),
+            (f"Parliament, fillers {_WIDER} s wider on each side", "parliament", clips, _wider),
+            (f"Calls, only tokens over {_LONG_TOKEN} s", "dialogues", calls, _long_tokens_only),
+            ("Calls, fillers as feedback", "dialogues", calls, _as_feedback),
+        ):
+            _print_convention(start, dev, _Corpus(name, _load_relabelled(start, entries, edit)), own_kind)
+
+
+def _print_convention(start: Detector, dev: dict[str, list[Example]], corpus: _Corpus, own_kind: str) -> None:
+    """Each development set's cell also says how many of its recordings the specialist labels."""
+    adapted, check = adapt(start, corpus.examples)
+    assert isinstance(adapted.scorer, NetworkScorer)
+    changes = {name: _worst_change(start, adapted, corpus, name, dev[name]) or 0.0 for name in DEV_SETS}
+    taken = {name: sum(adapted.scorer.choose_head(e.features) > 0 for e in dev[name]) for name in DEV_SETS}
+    print_row(
+        corpus.name,
+        f"{sum(example.frames for example in corpus.examples) / FRAME_RATE / 60:.1f}",
+        f"{check.before:.3f} to {check.tried:.3f}",
+        "yes" if check.replaced else "no",
+        *(f"{changes[name]:+.3f} ({taken[name]} of {len(dev[name])})" for name in DEV_SETS),
+        max(0.0, *(-changes[name] for name in DEV_SETS if name != own_kind)),
+    )

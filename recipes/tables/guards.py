@@ -1,7 +1,4 @@
-"""How often the two guards on a corpus are right: the check of labels against audio, and the fingerprints.
-
-The calls have no labels of a person's, so the default model labels each, and it is then cut into short clips.
-"""
+"""How often the two guards on a corpus are right: the check of labels against audio, and the fingerprints."""
 
 import itertools
 import tempfile
@@ -13,10 +10,9 @@ import numpy as np
 import soundfile
 import soxr
 
-from annotate import Annotation, Detector, Span
+from annotate import Annotation, Span
 from annotate.corpus.pairing import Entry, labelled_recordings
 from annotate.labels.spans import SPEECH
-from annotate.labels.tiers import without
 from annotate.learning.alignment import weigh
 from annotate.learning.fingerprints import fingerprint, same_recording
 from annotate.learning.misalignment import misalignments
@@ -24,6 +20,7 @@ from annotate.learning.training_data import fingerprint_of
 from annotate.speakers.recording import Recording
 from annotate.support.progress import map_with_progress
 from recipes.tables import DEV_SETS, print_header, print_row
+from recipes.tables.call_clips import write_call_clips
 from recipes.workspace import Workspace
 
 Tiers = Mapping[str, Sequence[Span]]
@@ -57,19 +54,6 @@ def _read(entry: Entry) -> _File:
 
 def _moved(tiers: Tiers, seconds: float) -> dict[str, list[Span]]:
     return {who: [Span(s.start + seconds, s.end + seconds, s.label) for s in tiers[who]] for who in tiers}
-
-
-def _write_call_clips(calls: Path, folder: Path) -> None:
-    detector = Detector.load()
-    for call in sorted(calls.iterdir()):
-        samples, rate = soundfile.read(call, dtype="float32")
-        labels = detector.annotate(call)
-        for start in range(0, len(samples) // rate - _CLIP_SECONDS + 1, _CLIP_SECONDS):
-            outside = [Span(-labels.duration, 0, SPEECH), Span(_CLIP_SECONDS, labels.duration, SPEECH)]
-            tiers = {who: without(spans, outside) for who, spans in _moved(labels.tiers, -start).items()}
-            path = folder / f"{call.stem}_{start}.wav"
-            soundfile.write(path, samples[start * rate :][: _CLIP_SECONDS * rate], rate)
-            Annotation(tiers, _CLIP_SECONDS).save(path.with_suffix(".TextGrid"))
 
 
 def _tokens_only(file: _File) -> _File:
@@ -122,7 +106,7 @@ def report(workspace: Workspace) -> None:
     entries = {name: labelled_recordings(folder) for name, folder in folders.items()}
     sets = {name: map_with_progress(_read, own, "Reading") for name, own in entries.items()}
     with tempfile.TemporaryDirectory() as folder:
-        _write_call_clips(workspace.data / "train" / "calls", Path(folder))
+        write_call_clips(workspace.data / "train" / "calls", Path(folder), _CLIP_SECONDS)
         calls = map_with_progress(_read, labelled_recordings(Path(folder)), "Reading")
 
     delays = (f"{delay:+g} s" for delay in _DELAYS)
