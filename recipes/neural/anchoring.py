@@ -66,15 +66,15 @@ def _fingerprint(source: Source) -> str:
     return fingerprint_of(Recording.read(source))
 
 
-def with_anchors(workspace: Workspace, detector: Detector, *, parliament: bool) -> Detector:
+def with_anchors(workspace: Workspace, detector: Detector, *, parliament: bool, simulated: bool = True) -> Detector:
     """The detector with new anchors, and with the fingerprints of what it heard in its training record.
 
-    `parliament` says whether it was trained on that corpus. If not, its anchors know nothing of it either.
+    `parliament` and `simulated` say whether it was trained on those. If not, its anchors know nothing of them either.
     """
     scorer, train = detector.scorer, workspace.data / "train"
     assert isinstance(scorer, NetworkScorer)
     heard = [entry.source for entry in labelled_recordings(train / "parliament")] if parliament else []
-    dialogues = workspace.dry("train")
+    dialogues = workspace.dry("train") if simulated else []
     kinds = [
         (Recording.read(source) for source in _evenly(heard, _STRETCHES)),
         _simulated(dialogues[::2], mixed=False),

@@ -1,7 +1,6 @@
 """Builds the `default` model in two stages.
 
-The first network never hears the parliament corpus. It labels the unlabelled English speech for the second, and is
-the starting point of the learning curve.
+The first network never hears the parliament corpus. It labels the unlabelled English speech for the second.
 """
 
 import logging
@@ -56,18 +55,24 @@ def _parliament(workspace: Workspace) -> tuple[list[Entry], list[Entry]]:
     return _split(labelled_recordings(workspace.data / "train" / "parliament"), _HELD_OUT_CLIPS)
 
 
+def _training_dialogues(workspace: Workspace, split: str) -> list[Path]:
+    return _split(workspace.dry(split), _HELD_OUT_DIALOGUES)[0]
+
+
 def _render(workspace: Workspace, kind: str) -> Iterable[list[Material]]:
     seed = sum(kind.encode())
 
     def each(make: Callable[..., list[Material]], items: Iterable, run: Callable = parallel_map) -> Iterable:
         return run(lambda job: make(job[1], np.random.default_rng([seed, job[0]])), enumerate(items))
 
-    dialogues, replies = (_split(workspace.dry(split), _HELD_OUT_DIALOGUES)[0] for split in ("train", "replies"))
     clips = workspace.data / "train" / "clips"
-    if kind in ("dialogues", "replies"):
-        return each(material.from_dialogue, (dialogues if kind == "dialogues" else replies) * 3)
+    if kind == "dialogues":
+        return each(material.from_dialogue, _training_dialogues(workspace, "train") * 3)
+    if kind == "replies":
+        return each(material.from_dialogue, _training_dialogues(workspace, "replies") * 3)
     if kind == "mixes":
-        return each(material.from_mix, (dialogues + replies) * 2)
+        dialogues = _training_dialogues(workspace, "train") + _training_dialogues(workspace, "replies")
+        return each(material.from_mix, dialogues * 2)
     if kind == "nothing":
         return each(lambda _, rng: material.from_nothing(rng), range(200))
     if kind == "english":
