@@ -10,12 +10,12 @@ from cqt_f0.runtime import kernel
 SHORTEST_PAUSE = 20  # frames
 SHORTEST_UNIT = 6
 LONGEST_UNIT = 3000  # longer ones are cut, so that steady noise cannot make a block of unbounded size
+SYLLABLE_FRAMES = 11  # the power is averaged over this many for the level
+SOUND_FRAMES = 3  # and over this many for the noise and the units
 # A frame is audible if it is 8 dB above the noise, and no more than 28 dB below the speaker's level.
 _ABOVE_NOISE = 10 ** (8 / 10)
 _BELOW_SPEECH = 10 ** (-28 / 10)
 _SILENT_LEVEL = 1e-12
-_SYLLABLE_FRAMES = 11  # the power is averaged over this many for the level
-_SMOOTHING_FRAMES = 3  # and over this many for the noise and the units
 _NOISE_QUANTILE = 0.03
 
 
@@ -123,13 +123,28 @@ def find_units(audible: np.ndarray) -> np.ndarray:
     return np.array(units, np.int64).reshape(-1, 2)
 
 
-def find_activity(power: np.ndarray) -> Activity:
+def speech_level(syllables: np.ndarray) -> float:
+    """The power of loud vowels, from each frame's power averaged over a syllable.
+
+    Half of all the energy lies above it, so neither long silences nor a fainter partner pull it down.
+    """
+    if len(syllables) == 0:
+        return _SILENT_LEVEL
+    ordered = np.sort(syllables)
+    energy = np.cumsum(ordered, dtype=float)
+    return max(float(ordered[np.searchsorted(energy, energy[-1] / 2)]), _SILENT_LEVEL)
+
+
+def find_activity(power: np.ndarray, usable: np.ndarray | None = None) -> Activity:
     """Find one channel's inter-pausal units, its level and its noise.
 
     Parameters
     ----------
     power : ndarray, shape (frames,)
         From `frame_power`.
+    usable : ndarray of bool, shape (frames,), optional
+        The frames to go by. The others, such as a line-up tone, count for neither the level nor the noise, and are
+        not audible.
 
     Returns
     -------
@@ -147,13 +162,13 @@ def find_activity(power: np.ndarray) -> Activity:
     >>> find_activity(power).units.tolist()
     [[99, 151]]
     """
-    if len(power) == 0:
+    usable = np.ones(len(power), bool) if usable is None else usable
+    if not usable.any():
         return Activity(power, _SILENT_LEVEL, 0.0, np.empty((0, 2), np.int64))
-    # Half of all the energy lies above the level, so neither long silences nor a fainter partner pull it down.
-    syllables = np.sort(moving_mean(power, _SYLLABLE_FRAMES))
-    energy = np.cumsum(syllables, dtype=float)
-    level = max(float(syllables[np.searchsorted(energy, energy[-1] / 2)]), _SILENT_LEVEL)
-    smooth = moving_mean(power, _SMOOTHING_FRAMES)
+    kept = power[usable]
+    level = speech_level(moving_mean(kept, SYLLABLE_FRAMES))
+    smooth = moving_mean(kept, SOUND_FRAMES)
     noise = float(np.quantile(smooth, _NOISE_QUANTILE))
-    audible = smooth > max(noise * _ABOVE_NOISE, level * _BELOW_SPEECH)
+    audible = np.zeros(len(power), bool)
+    audible[usable] = smooth > max(noise * _ABOVE_NOISE, level * _BELOW_SPEECH)
     return Activity(power, level, noise, find_units(audible))

@@ -29,7 +29,7 @@ def _by_block(recording: Recording, columns: int, finish: Callable[[Features], n
     def fill(job: tuple[int, int]) -> None:
         position, first = job
         speaker, frames = recording.speakers[position], range(first, min(first + _BLOCK_FRAMES, recording.frames))
-        values = cqt_f0.feature_block(speaker.track, speaker.activity, frames)
+        values = cqt_f0.feature_block(speaker.voice.signal, speaker.voice.activity, frames)
         results[position][first : frames.stop] = finish(Features(values, speaker.speaking[first : frames.stop]))
 
     firsts = range(0, recording.frames, _BLOCK_FRAMES)

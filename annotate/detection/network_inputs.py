@@ -44,12 +44,12 @@ class Channel:
 
 def listen(recording: Recording) -> list[Channel]:
     """What the network gets to hear of each speaker."""
-    return [Channel(s.track, s.activity.level, s.leak_share, _frames_to_hear(s)) for s in recording.speakers]
+    return [Channel(s.voice.signal, s.voice.activity.level, s.leak_share, _frames_to_hear(s)) for s in recording.speakers]
 
 
 def _frames_to_hear(speaker: Speaker) -> np.ndarray:
     """The frames in and around any sound that is the speaker's own and lasts longer than a click."""
-    activity = speaker.activity
+    activity = speaker.voice.activity
     threshold = max(activity.noise * _ABOVE_NOISE, activity.level * _BELOW_SPEECH)
     audible = (moving_mean(activity.power, _SMOOTHING_FRAMES) > threshold) & (speaker.leak_share <= ONLY_LEAK)
     lasting = moving_mean(audible.astype(np.float32), _LASTING_FRAMES) > _LASTING_SHARE

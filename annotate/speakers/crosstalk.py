@@ -1,23 +1,25 @@
 """Finds the frames in which a microphone hears only other speakers, and channels that carry the same mix."""
 
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import combinations, zip_longest
 
 import numpy as np
 
+from annotate.speakers.sound import Sound
 from chmm.runtime import parallel_map
 from cqt_f0 import Activity
-from cqt_f0.activity import moving_mean
+from cqt_f0.activity import SOUND_FRAMES, SYLLABLE_FRAMES, moving_mean
 
 ONLY_LEAK = 10 ** (-6 / 10)  # above this share, a frame holds nothing of the speaker's own
 
-_SOUND_FRAMES, _SYLLABLE_FRAMES, _WORD_FRAMES = 3, 11, 21  # over which power is averaged
+_WORD_FRAMES = 21  # over which power is averaged to compare mixes
 _LOUD_SHARE = 1 / 4  # of a speaker's level
 _LEAK_QUANTILES = (0.05, 0.4)  # the lowest ratio of two channels, and a typical one
 _LEAST_SEPARATION = 10 ** (-6 / 10)
 _WIDEST_SPREAD = 10 ** (7 / 10)
 _ECHO_FRAMES = 12
 _ECHO_DECAY = 10 ** (-2 / 10)  # for each frame
+_LG = 1
 _NO_POWER = 1e-30
 
 _WIDEST_PANNING = 10 ** (11 / 10)
@@ -36,26 +38,20 @@ def _coupling(heard: np.ndarray, said: np.ndarray) -> float:
     return float(min(typical, lowest * _WIDEST_SPREAD))
 
 
-def leak_gains(activities: Sequence[Activity], recorded: Sequence[slice] = ()) -> np.ndarray:
-    """The power ratios (listeners, talkers) by which each speaker leaks into each other channel.
-
-    `recorded` has the frames during which each channel's recorder ran. By default, all ran throughout.
-    """
-    syllables = [moving_mean(activity.power, _SYLLABLE_FRAMES) for activity in activities]
-    running = np.zeros((len(activities), len(syllables[0])), bool)
-    for own, frames in zip(running, recorded or [slice(None)] * len(activities), strict=True):
-        own[frames] = True
+def leak_gains(sounds: Sequence[Sound]) -> np.ndarray:
+    """The power ratios (listeners, talkers) by which each speaker leaks into each other channel."""
+    syllables = [moving_mean(sound.usable_power, SYLLABLE_FRAMES) for sound in sounds]
 
     def from_talker(talker: int) -> list[float]:
-        loud = np.flatnonzero(syllables[talker] > activities[talker].level * _LOUD_SHARE)
-        gains = [0.0] * len(activities)
+        loud = np.flatnonzero(syllables[talker] > sounds[talker].activity.level * _LOUD_SHARE)
+        gains = [0.0] * len(sounds)
         for listener, heard in enumerate(syllables):
             if listener != talker:
-                shared = loud[running[listener, loud]]
+                shared = loud[sounds[listener].usable[loud]]
                 gains[listener] = _coupling(heard[shared], syllables[talker][shared])
         return gains
 
-    gains = np.array(parallel_map(from_talker, range(len(activities)))).T
+    gains = np.array(parallel_map(from_talker, range(len(sounds)))).T
     # If one voice is the loudest in two channels, it belongs to the one that is clearly louder, if either is.
     are_separate = gains * gains.T < _LEAST_SEPARATION
     return np.where(are_separate | (gains < _LEAST_SEPARATION), gains, 0)
@@ -69,15 +65,16 @@ def _with_echo(power: np.ndarray) -> np.ndarray:
     return held
 
 
-def leak_shares(activities: Sequence[Activity], recorded: Sequence[slice] = ()) -> list[np.ndarray]:
-    """For each channel and frame, the share of its power, from 0 to 1, that someone else's voice would account for."""
-    if len(activities) == 1:
-        return [np.zeros_like(activities[0].power)]
-    powers = [moving_mean(activity.power, _SOUND_FRAMES) for activity in activities]
+def leak_shares(sounds: Sequence[Sound], left: Sequence[np.ndarray | None] = ()) -> list[np.ndarray]:
+    """For each channel and frame, the share of its power, from 0 to 1, that someone else's voice would account for.
+
+    `left` has, for each channel from which leaks were subtracted, the power (frames,) that is expected to remain.
+    """
+    powers = [moving_mean(sound.usable_power, SOUND_FRAMES) for sound in sounds]
     echoes, shares = [_with_echo(power) for power in powers], []
-    for own, gains in zip(powers, leak_gains(activities, recorded).astype(np.float32), strict=True):
+    for own, gains, remains in zip_longest(powers, leak_gains(sounds).astype(np.float32), left):
+        leak = np.zeros_like(own) if remains is None else _with_echo(moving_mean(remains, SOUND_FRAMES)) * _LG
         # The largest leak, and not their sum: every other microphone also carries the leak of whoever is talking.
-        leak = np.zeros_like(own)
         for talker in np.flatnonzero(gains):
             np.maximum(leak, echoes[talker] * gains[talker], out=leak)
         shares.append(leak / np.maximum(np.maximum(own, leak), np.float32(_NO_POWER)))
@@ -105,8 +102,11 @@ def same_mix(activities: Sequence[Activity]) -> bool:
     return _rise_and_fall_together(first, second, _envelope(first), _envelope(second))
 
 
-def group_copies(activities: Sequence[Activity]) -> list[list[int]]:
+def group_copies(sounds: Sequence[Sound]) -> list[list[int]]:
     """Group the channels that are copies of one another. A channel with a sound of its own is a group of one."""
+    # A tone or a bang may be in one copy only, and is alike in channels that are not copies.
+    usable = np.all([sound.usable for sound in sounds], axis=0)
+    activities = [sound.activity._replace(power=sound.activity.power * usable) for sound in sounds]
     envelopes = [_envelope(activity) for activity in activities] if len(activities) > 1 else []
     groups = {channel: [channel] for channel in range(len(activities))}
     for a, b in combinations(range(len(activities)), 2):
@@ -119,9 +119,9 @@ def group_copies(activities: Sequence[Activity]) -> list[list[int]]:
     if len(groups) in (1, len(activities)):
         return list(groups.values())
     # The microphones of two people who say nothing are alike too, but hold only the others' leaks.
-    firsts = [activities[channel] for channel in groups]
+    firsts = [sounds[channel] for channel in groups]
     split = []
-    for group, activity, leak in zip(groups.values(), firsts, leak_shares(firsts), strict=True):
-        has_own_voice = 2 * activity.power[leak <= ONLY_LEAK].sum() > activity.power.sum()
+    for group, sound, leak in zip(groups.values(), firsts, leak_shares(firsts), strict=True):
+        has_own_voice = 2 * sound.usable_power[leak <= ONLY_LEAK].sum() > sound.usable_power.sum()
         split += [group] if has_own_voice else [[channel] for channel in group]
     return sorted(split)

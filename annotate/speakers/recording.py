@@ -4,6 +4,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,15 +12,22 @@ from annotate.audio.source import AudioLike, Partners, Source
 from annotate.audio.tracks import Track, read_tracks
 from annotate.labels.names import LETTERS, checked_names, require_few_enough
 from annotate.speakers.clocks import Clock
-from annotate.speakers.crosstalk import ONLY_LEAK, group_copies, leak_shares
+from annotate.speakers.crosstalk import ONLY_LEAK, group_copies
+from annotate.speakers.isolating import isolate
+from annotate.speakers.sound import Sound
 from annotate.speakers.synchronising import synchronise
 from annotate.support.errors import InputError, counted, naming
 from chmm.runtime import parallel_map
-from cqt_f0 import Activity, Signal, find_activity, frame_power
+from cqt_f0 import Activity, Signal
 
 _CLEARLY_LOUDER = 2  # in power
 
 logger = logging.getLogger(__name__)
+
+
+class Voice(NamedTuple):
+    signal: Signal
+    activity: Activity
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,12 +35,18 @@ class Speaker:
     name: str
     track: Signal  # the audio in which they are heard best
     activity: Activity  # the track's power and its inter-pausal units
-    leak_share: np.ndarray  # (frames,): how much of the track's power other people's voices account for
+    leak_share: np.ndarray  # (frames,): how much of the power of `voice` is other people's voices, a tone or a bang
+    cleaned: Sound | None = None  # the track at one gain and with leaks subtracted, if it needed either
+
+    @property
+    def voice(self) -> Voice:
+        """What the models listen to. People listen to the track, as it was recorded."""
+        return Voice(self.cleaned.signal, self.cleaned.activity) if self.cleaned else Voice(self.track, self.activity)
 
     @cached_property
     def speaking(self) -> np.ndarray:
         """(frames,): whether each frame lies in an inter-pausal unit, and is not just someone else's voice."""
-        return self.activity.speaking & (self.leak_share <= ONLY_LEAK)
+        return self.voice.activity.speaking & (self.leak_share <= ONLY_LEAK)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,23 +85,21 @@ class Recording:
                 tracks, clocks = synchronise(audio, tracks)
         for track in tracks:
             track.lengthen(max(map(len, tracks)))
-        activities = _analyse_each(tracks)
-        distinct = _without_copies(source.audio, tracks, activities)
+        sounds = _analyse_each(tracks)
+        distinct = [sounds[channel] for channel in _without_copies(source.audio, sounds)]
         if names and len(names) != len(distinct):
             raise InputError(
                 f"{source.audio}: has {counted(len(distinct), 'channel')} with a sound of its own, "
                 f"but {counted(len(names), 'name')}; give a name for each, or choose with --channels"
             )
-        recorded = [track.recorded for track in distinct]
-        speakers = _speakers(names or LETTERS, distinct, [activities[track] for track in distinct], recorded)
+        speakers = _speakers(names or LETTERS, distinct)
         is_spelled_out = bool(source.partners or source.channels or names)
-        return cls(speakers, max(track.seconds for track in activities), is_spelled_out, source.name, clocks)
+        return cls(speakers, max(track.seconds for track in tracks), is_spelled_out, source.name, clocks)
 
     @classmethod
     def of_tracks(cls, tracks: Sequence[Signal], duration: float) -> Recording:
         """From equally long signals at 16 kHz, each of which is known to be one speaker's."""
-        activities = parallel_map(lambda track: find_activity(frame_power(track)), tracks)
-        return cls(_speakers(LETTERS, tracks, activities), duration)
+        return cls(_speakers(LETTERS, parallel_map(Sound.of, tracks)), duration)
 
     @property
     def names(self) -> list[str]:
@@ -99,41 +111,31 @@ class Recording:
         return len(self.speakers[0].leak_share)
 
 
-def _analyse(track: Track) -> Activity:
-    """The silence that pads a track is not its recorder's, and says nothing about its noise."""
-    power = frame_power(track)
-    recorded = find_activity(power[track.recorded])
-    return recorded._replace(power=power, units=recorded.units + track.recorded.start)
+def _analyse_each(tracks: Sequence[Track]) -> list[Sound]:
+    return parallel_map(lambda track: Sound.of(track, track.recorded), tracks)
 
 
-def _analyse_each(tracks: Sequence[Track]) -> dict[Track, Activity]:
-    return dict(zip(tracks, parallel_map(_analyse, tracks), strict=True))
+def _speakers(names: Sequence[str], sounds: Sequence[Sound]) -> list[Speaker]:
+    return [
+        Speaker(name, sound.signal, sound.activity, own.leak_share, None if own.sound is sound else own.sound)
+        for name, sound, own in zip(names, sounds, isolate(sounds), strict=False)
+    ]
 
 
-def _speakers(
-    names: Sequence[str], tracks: Sequence[Signal], activities: Sequence[Activity], recorded: Sequence[slice] = ()
-) -> list[Speaker]:
-    leaks = leak_shares(activities, recorded)
-    return [Speaker(*parts) for parts in zip(names, tracks, activities, leaks, strict=False)]
-
-
-def _without_copies(audio: object, tracks: Sequence[Track], activities: dict[Track, Activity]) -> list[Track]:
-    """One track for each sound: the first, unless one of its copies is clearly louder."""
-    kept = []
-    for group in group_copies([activities[track] for track in tracks]):
+def _without_copies(audio: object, sounds: Sequence[Sound]) -> list[int]:
+    """One channel for each sound: the first, unless one of its copies is clearly louder."""
+    kept, levels = [], [sound.activity.level for sound in sounds]
+    for group in group_copies(sounds):
         if len(group) > 1:
             channels = " and ".join(str(channel + 1) for channel in group)
             logger.warning("%s: channels %s carry the same mix, so they are treated as one", audio, channels)
-        first, loudest = (
-            tracks[group[0]],
-            max((tracks[channel] for channel in group), key=lambda t: activities[t].level),
-        )
-        kept.append(loudest if activities[loudest].level > _CLEARLY_LOUDER * activities[first].level else first)
+        first, loudest = group[0], max(group, key=lambda channel: levels[channel])
+        kept.append(loudest if levels[loudest] > _CLEARLY_LOUDER * levels[first] else first)
     return kept
 
 
 def _only_track(audio: object, tracks: Sequence[Track]) -> Track:
-    distinct = _without_copies(audio, tracks, _analyse_each(tracks)) if len(tracks) > 1 else tracks
+    distinct = _without_copies(audio, _analyse_each(tracks)) if len(tracks) > 1 else [0]
     if len(distinct) > 1:
         raise InputError(f"{audio}: has {len(tracks)} channels; say which to use of each file, as in --channels 1,1")
-    return distinct[0]
+    return tracks[distinct[0]]

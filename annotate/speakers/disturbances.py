@@ -1,0 +1,85 @@
+"""Finds the loud sounds that are nobody's voice, and would be taken for a speaker's level: tones and bangs."""
+
+import numpy as np
+
+from chmm.topology import runs
+from cqt_f0 import HOP, SAMPLE_RATE, Signal
+from cqt_f0.activity import SYLLABLE_FRAMES, moving_mean, speech_level
+from cqt_f0.clock import excerpt
+
+_TONE_STEPS = 10  # of a syllable each; nobody holds a vowel so steady for this long
+_TONE_RIPPLE = 10 ** (0.3 / 10)
+_TONE_ABOVE_QUIET = 10 ** (20 / 10)  # a hum that never stops is the channel's noise, and no disturbance
+_QUIET_QUANTILE = 0.1
+
+_BANG_FRAMES, _BANG_SHARE = 200, 0.01  # bangs fill at most so many frames, or this share of a long recording
+_BANG_ABOVE_SPEECH = 10 ** (12 / 10)
+_LONGEST_RING = 100  # frames
+_RUNG_OUT = 10 ** (-15 / 10)  # of the speaker's level
+_VOICE_WINDOW = 4 * HOP
+_VOICE_PERIODS = slice(SAMPLE_RATE // 500, SAMPLE_RATE // 70)
+_LEAST_PERIODICITY = 0.4
+_MOST_VOICE_WINDOWS = 25
+
+
+def find_disturbances(signal: Signal, power: np.ndarray) -> np.ndarray:
+    """(frames,): whether each frame of a signal, whose `frame_power` is given, lies in a tone or a bang."""
+    if len(power) == 0:
+        return np.zeros(0, bool)
+    syllables = moving_mean(power, SYLLABLE_FRAMES)
+    tones = _find_tones(syllables)
+    syllables[tones] = 0
+    return tones | _find_bangs(signal, syllables)
+
+
+def _find_tones(syllables: np.ndarray) -> np.ndarray:
+    """A tone is a sound well above the noise whose power does not change."""
+    tones, steps = np.zeros(len(syllables), bool), syllables[::SYLLABLE_FRAMES]
+    is_like_next = np.maximum(steps[1:], steps[:-1]) < _TONE_RIPPLE * np.minimum(steps[1:], steps[:-1])
+    starts, stops, is_steady = runs(is_like_next)
+    lasting = is_steady & (stops - starts >= _TONE_STEPS)
+    # However long the tone is, it must not pass for the quiet that it is compared with.
+    changing = steps[:-1][~np.repeat(lasting, stops - starts)]
+    if len(changing) < _TONE_STEPS:
+        return tones
+    quiet = np.quantile(changing, _QUIET_QUANTILE)
+    loud = max(_TONE_ABOVE_QUIET * quiet, _RUNG_OUT * speech_level(changing))
+    for start, stop in zip(starts[lasting], stops[lasting], strict=True):
+        if steps[start] > loud:
+            # Its edges lie within the steps next to the steady ones.
+            tones[max(start - 2, 0) * SYLLABLE_FRAMES : (stop + 2) * SYLLABLE_FRAMES] = True
+    return tones
+
+
+def _find_bangs(signal: Signal, syllables: np.ndarray) -> np.ndarray:
+    """A bang is far louder than the rest and has no pitch. A quiet listener's one word is as loud, but has one."""
+    bangs = np.zeros(len(syllables), bool)
+    rest = len(syllables) - max(_BANG_FRAMES, round(_BANG_SHARE * len(syllables)))
+    if rest < _BANG_FRAMES:
+        return bangs
+    usual = speech_level(np.partition(syllables, rest)[:rest])
+    starts, stops, is_loud = runs(syllables > _BANG_ABOVE_SPEECH * usual)
+    for start, stop in zip(starts[is_loud], stops[is_loud], strict=True):
+        bangs[start:stop] = not _has_pitch(signal, start, stop)
+    if not bangs.any():
+        return bangs
+    # Loud words were left out of `usual`, so it may be only the level of the noise or of a leak.
+    level = speech_level(syllables[~bangs])
+    for start, stop in zip(starts[is_loud], stops[is_loud], strict=True):
+        if bangs[start] and syllables[start:stop].max() > _BANG_ABOVE_SPEECH * level:
+            ringing = np.r_[syllables[stop : stop + _LONGEST_RING], 0]
+            # It ends when it has died away, or when something else grows louder.
+            has_ended = (ringing < _RUNG_OUT * level) | (ringing > 2 * np.minimum.accumulate(ringing))
+            bangs[max(start - SYLLABLE_FRAMES // 2, 0) : stop + has_ended.argmax()] = True
+        else:
+            bangs[start:stop] = False
+    return bangs
+
+
+def _has_pitch(signal: Signal, start: int, stop: int) -> bool:
+    """Whether the sound in these frames repeats at the period of a voice."""
+    count = min(max((stop - start) * HOP // _VOICE_WINDOW, 1), _MOST_VOICE_WINDOWS)
+    # Differences flatten the spectrum, so that a thud's slow swing does not look like a period.
+    windows = np.diff(excerpt(signal, start * HOP, start * HOP + count * _VOICE_WINDOW + 1)).reshape(count, -1)
+    correlations = np.fft.irfft(np.abs(np.fft.rfft(windows.astype(float), 2 * _VOICE_WINDOW)) ** 2)
+    return bool(correlations[:, _VOICE_PERIODS].max(axis=1).sum() > _LEAST_PERIODICITY * correlations[:, 0].sum())
