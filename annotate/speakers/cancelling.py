@@ -53,7 +53,7 @@ class _Talker:
     def __init__(self, sounds: Sequence[Sound], powers: np.ndarray, channel: int, excerpts: np.ndarray) -> None:
         self.sound, self.powers, self.excerpts = sounds[channel], powers[channel], excerpts
         self._fit = partial(fit_paths, sounds, powers, channel)
-        self._middle: int | None = None
+        self._first: int | None = None
         self._paths: dict[int, LeakPath] = {}
 
     def claim(self, block: range) -> tuple[int, float]:
@@ -65,8 +65,8 @@ class _Talker:
         """By listener, from the talker's excerpts around this block."""
         middle = int(np.searchsorted(self.excerpts, block.stop))
         first = int(np.clip(middle - _RUN_EXCERPTS // 2, 0, max(len(self.excerpts) - _RUN_EXCERPTS, 0)))
-        if self._middle is None or first - self._middle >= _RUN_EXCERPTS // 2:
-            self._middle = first
+        if self._first is None or first - self._first >= _RUN_EXCERPTS // 2:
+            self._first = first
             # An old path is better than none, as while a listener's microphone is mostly muted.
             self._paths |= self._fit(self.excerpts[first : first + _RUN_EXCERPTS])
         return self._paths
@@ -126,9 +126,9 @@ def _without_leaks(
         gains = _gains(heard, predicted, path)
         # The gain glides through each frame, since a step would click.
         glide = np.gradient(gains)[:, None] * np.linspace(-0.5, 0.5, HOP, dtype=np.float32)
-        leak = predicted * (gains[:, None] + glide)
-        heard = heard - leak
-        left += np.vecdot(leak, leak) * np.float32(path.left / HOP)
+        heard = heard - predicted * (gains[:, None] + glide)
+        # A low gain may mean that the filter did not fit, and the leak is there all the same.
+        left += np.vecdot(predicted, predicted) * np.maximum(gains, path.usual_gain) ** 2 * (path.left / HOP)
     inside = slice(_MARGIN_FRAMES, -_MARGIN_FRAMES)
     return heard[inside].ravel(), left[inside]
 

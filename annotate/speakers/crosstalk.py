@@ -5,7 +5,7 @@ from itertools import combinations, zip_longest
 
 import numpy as np
 
-from annotate.speakers.sound import Sound
+from annotate.speakers.sound import Sound, is_only_hiss
 from chmm.runtime import parallel_map
 from cqt_f0 import Activity
 from cqt_f0.activity import SOUND_FRAMES, SYLLABLE_FRAMES, moving_mean
@@ -19,11 +19,10 @@ _LEAST_SEPARATION = 10 ** (-6 / 10)
 _WIDEST_SPREAD = 10 ** (7 / 10)
 _ECHO_FRAMES = 12
 _ECHO_DECAY = 10 ** (-2 / 10)  # for each frame
-_LG = 1
+_LEFT_MARGIN = 10 ** (2 / 10)  # what subtraction leaves varies more than the leak did
 _NO_POWER = 1e-30
 
-_WIDEST_PANNING = 10 ** (11 / 10)
-_STEADY_RANGE = 4  # a channel whose level is within this factor of its noise holds only hiss
+WIDEST_PANNING = 10 ** (11 / 10)  # between the sides of one mix
 _AUDIBLE_SHARE, _FLOOR_SHARE = 0.05, 0.005  # of a channel's level
 _MIX_TOLERANCE = np.log(10 ** (4 / 10))
 _FRAMES_PER_DIFFERENCE = 2000  # a single short word from a second microphone must be enough to tell
@@ -73,7 +72,7 @@ def leak_shares(sounds: Sequence[Sound], left: Sequence[np.ndarray | None] = ())
     powers = [moving_mean(sound.usable_power, SOUND_FRAMES) for sound in sounds]
     echoes, shares = [_with_echo(power) for power in powers], []
     for own, gains, remains in zip_longest(powers, leak_gains(sounds).astype(np.float32), left):
-        leak = np.zeros_like(own) if remains is None else _with_echo(moving_mean(remains, SOUND_FRAMES)) * _LG
+        leak = np.zeros_like(own) if remains is None else _with_echo(moving_mean(remains, SOUND_FRAMES)) * _LEFT_MARGIN
         # The largest leak, and not their sum: every other microphone also carries the leak of whoever is talking.
         for talker in np.flatnonzero(gains):
             np.maximum(leak, echoes[talker] * gains[talker], out=leak)
@@ -88,8 +87,8 @@ def _envelope(activity: Activity) -> np.ndarray:
 def _rise_and_fall_together(first: Activity, second: Activity, a: np.ndarray, b: np.ndarray) -> bool:
     """`a` and `b` are their envelopes. If one channel is far fainter, it holds a leak and not the same mix."""
     loud = np.maximum(a, b) > _AUDIBLE_SHARE
-    are_only_hiss = all(activity.level < _STEADY_RANGE * activity.noise for activity in (first, second))
-    are_alike_in_level = 1 / _WIDEST_PANNING < first.level / second.level < _WIDEST_PANNING
+    are_only_hiss = is_only_hiss(first) and is_only_hiss(second)
+    are_alike_in_level = 1 / WIDEST_PANNING < first.level / second.level < WIDEST_PANNING
     if are_only_hiss or not are_alike_in_level or not loud.any():
         return False
     differences = np.abs(np.log((a[loud] + _FLOOR_SHARE) / (b[loud] + _FLOOR_SHARE)))

@@ -11,6 +11,7 @@ from cqt_f0.clock import excerpt
 
 EXCERPT_FRAMES = 50
 EXCERPT_SAMPLES = EXCERPT_FRAMES * HOP
+LEAST_LEAD = SAMPLE_RATE // 1000  # 34 cm; the microphones of a stereo pair are closer
 LONGEST_DELAY = SAMPLE_RATE * 28 // 1000  # across a room, or between files that are too close to be moved
 _TAPER = np.hanning(EXCERPT_SAMPLES).astype(np.float32)
 _CLEAR_PEAK = 6  # a delay's evidence against that of the typical delay

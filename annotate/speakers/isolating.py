@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from annotate.speakers.backgrounds import background_shares
+from annotate.speakers.backgrounds import background_shares, find_lulls
 from annotate.speakers.cancelling import cancel_leaks
 from annotate.speakers.crosstalk import leak_shares
 from annotate.speakers.knobs import undo_knobs
+from annotate.speakers.microphones import Microphone, judge_microphones
 from annotate.speakers.sound import Sound
 
 
@@ -19,12 +20,27 @@ class Isolated(NamedTuple):
 
 def isolate(sounds: Sequence[Sound]) -> list[Isolated]:
     """Bring each channel to one gain, subtract the others' voices, and mark what is still not its owner's."""
-    sounds = undo_knobs(sounds)
-    if len(sounds) == 1:
-        shares = [np.zeros_like(sounds[0].activity.power)]
-    else:
-        sounds, left = zip(*cancel_leaks(sounds), strict=True)
-        shares = list(map(np.maximum, leak_shares(sounds, left), background_shares(sounds)))
-    for sound, share in zip(sounds, shares, strict=True):
-        share[~sound.usable] = 1
-    return list(map(Isolated, sounds, shares))
+    isolated = [Isolated(sound, np.zeros_like(sound.activity.power)) for sound in sounds]
+    # Against its own level, a dead channel's hiss would be a voice that never stops.
+    live = [channel for channel, sound in enumerate(sounds) if not sound.is_dead]
+    for channel, own in zip(live, _isolate_live([sounds[channel] for channel in live]), strict=True):
+        isolated[channel] = own
+    for sound, leak_share in isolated:
+        leak_share[~sound.usable] = 1
+    return isolated
+
+
+def _isolate_live(sounds: Sequence[Sound]) -> list[Isolated]:
+    levelled = undo_knobs(sounds) if sounds else []
+    if len(levelled) < 2:
+        return [Isolated(sound, np.zeros_like(sound.activity.power)) for sound in levelled]
+    cleaned, left = zip(*cancel_leaks(levelled), strict=True)
+    shares = leak_shares(cleaned, left)
+
+    kinds = judge_microphones(levelled)
+    personal = [channel for channel, kind in enumerate(kinds) if kind is Microphone.PERSONAL]
+    if len(personal) > 1:
+        voices = [cleaned[channel] for channel in personal]
+        for channel, background in zip(personal, background_shares(voices, find_lulls(voices)), strict=True):
+            np.maximum(shares[channel], background, out=shares[channel])
+    return list(map(Isolated, cleaned, shares))

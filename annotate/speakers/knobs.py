@@ -27,10 +27,11 @@ _USUAL_PEAKS = (-4, 6)  # of a second of speech, against its setting
 _SPEECH_RANGE = 10  # between the loudest and the quietest moment of a second that may hold speech
 _MOST_UNDER, _MOST_OVER = 8, 12  # no one second counts for more dB than this
 _DECIBELS_PER_NAT = 3
-_TURN_COST = 30  # in dB outside the usual peaks, summed over seconds
+_TURN_COST = 20  # in dB outside the usual peaks, summed over seconds
 _TALKING = -8  # a channel this loud explains the sound in all the others
 
 _LEAST_STEP = 6
+_SHORTEST_SETTING = 8 * _SECOND  # a shorter stretch may have no pause in which to hear its noise
 _FLOOR_QUANTILE = 0.03
 _FEWEST_LEAK_STEPS = 2 * _SECOND
 _STEADY_LEAK = 7  # between the quartiles of the ratio of two channels
@@ -131,6 +132,7 @@ def _confirmed(steps: list[_Step], own: np.ndarray, others: np.ndarray) -> list[
         level, floor, leak = np.diff(stretches, axis=0).T
         # The leak is the best measure, since it does not depend on how loudly anyone spoke.
         sizes = np.where(leak / level > 1 / 2, leak, np.where(floor / level > 1 / 2, level, 0))
+        sizes[np.minimum(np.diff(edges)[1:], np.diff(edges)[:-1]) < _SHORTEST_SETTING] = 0
         if np.abs(sizes).min() >= _LEAST_STEP:
             return [_Step(step.at, float(size)) for step, size in zip(steps, sizes, strict=True)]
         # The stretches on either side of a false step are one, so the other steps are measured anew.

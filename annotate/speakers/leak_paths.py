@@ -11,10 +11,9 @@ from typing import NamedTuple
 import numpy as np
 import scipy.fft
 
-from annotate.speakers.excerpts import EXCERPT_SAMPLES, LONGEST_DELAY, delays, spectra, spread_over
+from annotate.speakers.excerpts import EXCERPT_SAMPLES, LEAST_LEAD, LONGEST_DELAY, delays, spectra, spread_over
 from annotate.speakers.sound import Sound
 from chmm.runtime import parallel_map
-from cqt_f0 import SAMPLE_RATE
 
 NOBODY = -1
 EARLY_TAPS, LATE_TAPS = LONGEST_DELAY, 3840  # of a filter, before and after the moment itself
@@ -25,15 +24,14 @@ _LOUD = 10 ** (-13 / 10)
 _FAINTEST_LEAK = 10 ** (-24 / 10)  # against its source; a fainter one covers nothing, and is not worth the time
 _LOUDEST_LEAK = 10 ** (3 / 10)
 _PLAINLY_LOUDER = 10 ** (8 / 10)
-_LEAST_LEAD = SAMPLE_RATE // 1000  # 34 cm; the microphones of a stereo pair are closer
 _RIVALS = 3  # the loudest channel is compared with so many of the next
 _PROBE_EVERY, _FEWEST_PROBES, _LEAST_LED_SHARE = 50, 48, 0.1
 
 _REWEIGHTINGS = 3
 _TRUSTED_ERROR = 0.02  # of a bin's power; no bin weighs more for fitting better than this
 _EMPTY_BIN = 1e-6  # of the mean power
-_MOST_LEFT = 10 ** (-5 / 10)  # of a typical excerpt's leak, for a filter to be worth using
-_GAIN_QUANTILES = (0.1, 0.9)
+_MOST_LEFT = 1  # for a filter to be worth using
+_GAIN_QUANTILES = (0.1, 0.5, 0.9)
 _TINY = np.float32(1e-20)
 
 
@@ -41,9 +39,10 @@ class LeakPath(NamedTuple):
     """How one channel's voice arrives in another."""
 
     taps: np.ndarray  # (EARLY_TAPS + LATE_TAPS,)
-    low_gain: float  # the filtered voice mostly had to be scaled by something between these two
+    low_gain: float  # by which the filtered voice had to be scaled, over the excerpts
+    usual_gain: float
     high_gain: float
-    left: float  # the share of the leak's power that subtracting it typically leaves
+    left: float  # the power that subtracting typically leaves, against the power that it removes
 
 
 def find_talkers(sounds: Sequence[Sound], powers: np.ndarray) -> np.ndarray:
@@ -78,7 +77,7 @@ def _talker(sounds: Sequence[Sound], number: int, powers: np.ndarray) -> int:
     first, second = np.argsort(lags)[:2]
     # A channel that leads and yet is much fainter only comes from a device with less latency.
     is_loud_enough = _LOUDEST_LEAK * powers[channels[first]] > powers[channels[0]]
-    return int(channels[first]) if is_loud_enough and lags[second] - lags[first] >= _LEAST_LEAD else NOBODY
+    return int(channels[first]) if is_loud_enough and lags[second] - lags[first] >= LEAST_LEAD else NOBODY
 
 
 def fit_paths(sounds: Sequence[Sound], powers: np.ndarray, talker: int, excerpts: np.ndarray) -> dict[int, LeakPath]:
@@ -110,9 +109,9 @@ def _fit_path(said: np.ndarray, heard: np.ndarray) -> LeakPath:
         response = scipy.fft.rfft(np.roll(np.pad(taps, (0, EXCERPT_SAMPLES - len(taps))), -EARLY_TAPS))
         gains = ((cross @ response.conj()).real / (said_power @ _power(response) + _TINY)).clip(0)[:, None]
         errors = _power(heard - gains * response * said)
-    low, high = np.quantile(gains, _GAIN_QUANTILES)
-    left = np.median(errors.sum(axis=1) / (heard_power.sum(axis=1) + _TINY))
-    return LeakPath(taps, float(low), float(high), float(left))
+    low, usual, high = np.quantile(gains, _GAIN_QUANTILES).tolist()
+    removed = gains.ravel() ** 2 * (said_power @ _power(response))
+    return LeakPath(taps, low, usual, high, left=float(np.median(errors.sum(axis=1) / (removed + _TINY))))
 
 
 def _power(bins: np.ndarray) -> np.ndarray:

@@ -8,6 +8,12 @@ import numpy as np
 from annotate.speakers.disturbances import find_disturbances
 from cqt_f0 import HOP, Activity, Signal, find_activity, frame_power
 
+_STEADY_RANGE = 4  # a channel whose level is within this factor of its noise holds only hiss
+
+
+def is_only_hiss(activity: Activity) -> bool:
+    return activity.level < _STEADY_RANGE * activity.noise
+
 
 class Sound(NamedTuple):
     signal: Signal
@@ -22,6 +28,11 @@ class Sound(NamedTuple):
         usable[recorded] = True
         usable &= ~find_disturbances(signal, power)
         return cls(signal, find_activity(power, usable), usable)
+
+    @property
+    def is_dead(self) -> bool:
+        """Whether it holds only silence or a steady noise."""
+        return is_only_hiss(self.activity) or len(self.activity.units) == 0
 
     @property
     def usable_power(self) -> np.ndarray:

@@ -11,8 +11,9 @@ from annotate.audio.stream import BLOCK_SAMPLES
 from annotate.audio.tracks import Track
 from annotate.labels.history import Provenance
 from annotate.speakers.clocks import SAME_LENGTH, TOGETHER, Clock, find_clocks
+from annotate.speakers.sound import Sound
 from chmm.runtime import parallel_map
-from cqt_f0 import SAMPLE_RATE, find_activity, frame_power
+from cqt_f0 import SAMPLE_RATE
 
 _CLOCKS = "clocks"  # in the record of a run
 
@@ -21,7 +22,7 @@ logger = logging.getLogger(__name__)
 
 def synchronise(files: Sequence[Audio], tracks: Sequence[Track]) -> tuple[list[Track], list[Clock]]:
     """Each file's one track on the clock of the first, and the clock that it was recorded by."""
-    found = find_clocks(parallel_map(lambda track: find_activity(frame_power(track)), tracks))
+    found = find_clocks(parallel_map(lambda track: Sound.of(track).activity, tracks))
     for file, track, clock in zip(files, tracks, found, strict=True):
         if clock is None and abs(track.seconds - tracks[0].seconds) > SAME_LENGTH:
             logger.warning(
