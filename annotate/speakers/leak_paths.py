@@ -5,19 +5,29 @@ talker's own microphone hears them first. So excerpts are each given to the chan
 talker's excerpts gives a filter from their channel to each other channel.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import scipy.fft
 
-from annotate.speakers.excerpts import EXCERPT_SAMPLES, LEAST_LEAD, LONGEST_DELAY, delays, spectra, spread_over
+from annotate.speakers.excerpts import (
+    EXCERPT_SAMPLES,
+    LEAST_LEAD,
+    LONGEST_DELAY,
+    delays,
+    excerpt_powers,
+    spectra,
+    spread_over,
+)
 from annotate.speakers.sound import Sound
 from chmm.runtime import parallel_map
 
-NOBODY = -1
+_NOBODY = -1
 EARLY_TAPS, LATE_TAPS = LONGEST_DELAY, 3840  # of a filter, before and after the moment itself
-FEWEST_EXCERPTS = 4  # for a filter
+_FEWEST_EXCERPTS = 4  # for a filter
+_RUN_EXCERPTS = 32  # to which it is fitted; fewer would follow movement sooner, but fit worse
 
 # Powers are against each channel's own level.
 _LOUD = 10 ** (-13 / 10)
@@ -42,57 +52,79 @@ class LeakPath(NamedTuple):
     low_gain: float  # by which the filtered voice had to be scaled, over the excerpts
     usual_gain: float
     high_gain: float
+    strength: float  # the leak's typical power against the voice's, each against its channel's level
     left: float  # the power that subtracting typically leaves, against the power that it removes
 
 
-def find_talkers(sounds: Sequence[Sound], powers: np.ndarray) -> np.ndarray:
-    """(excerpts,): the channel whose voice leaks into others in each excerpt, or NOBODY.
+class Talker:
+    """A channel whose voice leaks. Its paths are fitted as the recording goes by, and only the latest are kept."""
 
-    `powers` is from `excerpt_powers`. If a sample of the excerpts shows no leak, the rest are not read.
-    """
+    def __init__(self, sounds: Sequence[Sound], powers: np.ndarray, channel: int, excerpts: np.ndarray) -> None:
+        """`powers` is from `excerpt_powers`, and `excerpts` has the numbers of those in which this channel talks."""
+        self.channel = channel
+        self._sounds, self._powers, self._excerpts = sounds, powers, excerpts
+        self._next_fit = 0  # a position in `_excerpts`
+        self._paths: dict[int, LeakPath] = {}
+
+    def claim(self, block: range) -> tuple[int, float]:
+        """Of a block of excerpts, how many are the talker's, and then how loud their channel is."""
+        start, stop = np.searchsorted(self._excerpts, [block.start, block.stop])
+        return stop - start, self._powers[self.channel, block.start : block.stop].sum()
+
+    def paths(self, block: range) -> Mapping[int, LeakPath]:
+        """By listener, from the talker's excerpts around this block. Blocks must be asked for in order."""
+        middle = int(np.searchsorted(self._excerpts, block.stop))
+        first = max(min(middle - _RUN_EXCERPTS // 2, len(self._excerpts) - _RUN_EXCERPTS), 0)
+        if first >= self._next_fit:
+            self._next_fit = first + _RUN_EXCERPTS // 2
+            run = self._excerpts[first : first + _RUN_EXCERPTS]
+            fit = partial(self._path_to, run, spectra(self._sounds[self.channel], run))
+            # An old path is better than none, as while a listener's microphone is mostly muted.
+            self._paths |= {to: path for to, path in enumerate(parallel_map(fit, range(len(self._sounds)))) if path}
+        return self._paths
+
+    def _path_to(self, run: np.ndarray, said: np.ndarray, listener: int) -> LeakPath | None:
+        """None if the leak into this listener does not matter, or cannot be predicted."""
+        matters = self._powers[listener, run] > _FAINTEST_LEAK * self._powers[self.channel, run]
+        if listener == self.channel or np.count_nonzero(matters) < max(_FEWEST_EXCERPTS, len(run) / 4):
+            return None
+        path = _fit_path(said[matters], spectra(self._sounds[listener], run[matters]))
+        scale = np.sqrt(self._sounds[listener].activity.level / self._sounds[self.channel].activity.level)
+        return path._replace(taps=path.taps * np.float32(scale)) if path.left < _MOST_LEFT else None
+
+
+def find_talkers(sounds: Sequence[Sound]) -> list[Talker]:
+    """The channels whose voices leak into others. If a sample of the excerpts shows no leak, the rest are not read."""
+    powers = excerpt_powers(sounds)
     second, first = np.sort(powers, axis=0)[-2:]
     candidates = np.flatnonzero((first > _LOUD) & (second > _FAINTEST_LEAK * first))
-    talkers = np.full(powers.shape[1], NOBODY)
+    owners = np.full(powers.shape[1], _NOBODY)
 
     def examine(excerpts: np.ndarray) -> None:
-        talkers[excerpts] = parallel_map(lambda number: _talker(sounds, number, powers[:, number]), excerpts)
+        owners[excerpts] = parallel_map(lambda number: _owner(sounds, number, powers[:, number]), excerpts)
 
     probes = spread_over(candidates, max(_FEWEST_PROBES, len(candidates) // _PROBE_EVERY))
     examine(probes)
-    if np.count_nonzero(talkers != NOBODY) <= _LEAST_LED_SHARE * len(probes):
-        return np.full_like(talkers, NOBODY)
+    if np.count_nonzero(owners != _NOBODY) <= _LEAST_LED_SHARE * len(probes):
+        return []
     examine(np.setdiff1d(candidates, probes))
-    return talkers
+    by_channel = enumerate(np.flatnonzero(owners == channel) for channel in range(len(sounds)))
+    return [Talker(sounds, powers, channel, own) for channel, own in by_channel if len(own) >= _FEWEST_EXCERPTS]
 
 
-def _talker(sounds: Sequence[Sound], number: int, powers: np.ndarray) -> int:
+def _owner(sounds: Sequence[Sound], number: int, powers: np.ndarray) -> int:
     """Of the channels that share this excerpt's sound, the one that hears it far louder, or else clearly first."""
     channels = np.argsort(-powers)[: 1 + _RIVALS]
     lags = np.r_[0, delays(sounds[channels[0]], [sounds[channel] for channel in channels[1:]], number)]
     channels, lags = channels[~np.isnan(lags)], lags[~np.isnan(lags)]
     if len(channels) < 2:
-        return NOBODY
+        return _NOBODY
     if powers[channels[0]] > _PLAINLY_LOUDER * powers[channels[1]]:
         return int(channels[0])
     first, second = np.argsort(lags)[:2]
     # A channel that leads and yet is much fainter only comes from a device with less latency.
     is_loud_enough = _LOUDEST_LEAK * powers[channels[first]] > powers[channels[0]]
-    return int(channels[first]) if is_loud_enough and lags[second] - lags[first] >= LEAST_LEAD else NOBODY
-
-
-def fit_paths(sounds: Sequence[Sound], powers: np.ndarray, talker: int, excerpts: np.ndarray) -> dict[int, LeakPath]:
-    """From these excerpts of a talker's, the path to each channel in which their leak matters and can be predicted."""
-    said = spectra(sounds[talker], excerpts)
-
-    def path_to(listener: int) -> LeakPath | None:
-        matters = powers[listener, excerpts] > _FAINTEST_LEAK * powers[talker, excerpts]
-        if listener == talker or np.count_nonzero(matters) < max(FEWEST_EXCERPTS, len(excerpts) / 4):
-            return None
-        scale = np.sqrt(sounds[listener].activity.level / sounds[talker].activity.level)
-        path = _fit_path(said[matters], spectra(sounds[listener], excerpts[matters]))
-        return path._replace(taps=path.taps * np.float32(scale)) if path.left < _MOST_LEFT else None
-
-    return {listener: path for listener, path in enumerate(parallel_map(path_to, range(len(sounds)))) if path}
+    return int(channels[first]) if is_loud_enough and lags[second] - lags[first] >= LEAST_LEAD else _NOBODY
 
 
 def _fit_path(said: np.ndarray, heard: np.ndarray) -> LeakPath:
@@ -111,7 +143,8 @@ def _fit_path(said: np.ndarray, heard: np.ndarray) -> LeakPath:
         errors = _power(heard - gains * response * said)
     low, usual, high = np.quantile(gains, _GAIN_QUANTILES).tolist()
     removed = gains.ravel() ** 2 * (said_power @ _power(response))
-    return LeakPath(taps, low, usual, high, left=float(np.median(errors.sum(axis=1) / (removed + _TINY))))
+    strength = float(np.median(removed / (said_power.sum(axis=1) + _TINY)))
+    return LeakPath(taps, low, usual, high, strength, left=float(np.median(errors.sum(axis=1) / (removed + _TINY))))
 
 
 def _power(bins: np.ndarray) -> np.ndarray:
