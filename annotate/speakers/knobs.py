@@ -35,6 +35,8 @@ _SHORTEST_SETTING = 8 * _SECOND  # a shorter stretch may have no pause in which 
 _FLOOR_QUANTILE = 0.03
 _FEWEST_LEAK_STEPS = 2 * _SECOND
 _STEADY_LEAK = 7  # between the quartiles of the ratio of two channels
+_OWN_VOICE = 6  # by which a channel's loud moments exceed the other channels
+_FOLLOWING_SHARE = 0.6  # of a step in the level, that the leak or the noise must take
 _BIN = 3
 _REFINEMENTS = 2
 
@@ -42,6 +44,16 @@ _REFINEMENTS = 2
 class _Step(NamedTuple):
     at: int  # in readings of the loudness
     size: float  # dB
+
+
+class _Stretch(NamedTuple):
+    """A channel between two steps, in dB."""
+
+    level: float
+    floor: float
+    others_floor: float
+    leak: float  # of the others into it, or NaN if none is seen
+    has_own_voice: bool
 
 
 def undo_knobs(sounds: Sequence[Sound]) -> Sequence[Sound]:
@@ -128,28 +140,46 @@ def _confirmed(steps: list[_Step], own: np.ndarray, others: np.ndarray) -> list[
     """Those steps that the leak or the noise takes too, with their sizes measured again."""
     while steps:
         edges = [0, *(step.at for step in steps), len(own)]
-        stretches = np.array([_measure(own[start:stop], others[start:stop]) for start, stop in pairwise(edges)])
-        level, floor, leak = np.diff(stretches, axis=0).T
-        # The leak is the best measure, since it does not depend on how loudly anyone spoke.
-        sizes = np.where(leak / level > 1 / 2, leak, np.where(floor / level > 1 / 2, level, 0))
-        sizes[np.minimum(np.diff(edges)[1:], np.diff(edges)[:-1]) < _SHORTEST_SETTING] = 0
-        if np.abs(sizes).min() >= _LEAST_STEP:
-            return [_Step(step.at, float(size)) for step, size in zip(steps, sizes, strict=True)]
+        stretches = [_measure(own[start:stop], others[start:stop]) for start, stop in pairwise(edges)]
+        sizes = [_turn_between(*pair) for pair in pairwise(stretches)]
+        doubtful = [number for number, size in enumerate(sizes) if abs(size) < _LEAST_STEP]
+        if not doubtful:
+            return [_Step(step.at, size) for step, size in zip(steps, sizes, strict=True)]
         # The stretches on either side of a false step are one, so the other steps are measured anew.
-        weakest = np.lexsort((np.abs(level), np.abs(sizes) >= _LEAST_STEP))[0]
+        weakest = min(doubtful, key=lambda number: abs(steps[number].size))
         steps = steps[:weakest] + steps[weakest + 1 :]
     return steps
 
 
-def _measure(own: np.ndarray, others: np.ndarray) -> tuple[float, float, float]:
-    """A stretch's level, its noise and the others' leak into it, in dB. What it does not show is NaN."""
+def _turn_between(before: _Stretch | None, after: _Stretch | None) -> float:
+    """The dB by which the gain changed from one stretch to the next, or 0 if nothing but the level says so."""
+    if before is None or after is None:
+        return 0.0
+    level, floor, leak = after.level - before.level, after.floor - before.floor, after.leak - before.leak
+    if not (before.has_own_voice and after.has_own_voice):
+        # A background that falls quiet lowers the noise too, but in every channel.
+        floor -= after.others_floor - before.others_floor
+
+    def follows_level(change: float) -> bool:
+        return change * level > _FOLLOWING_SHARE * level**2
+
+    # The leak is the best measure, since it does not depend on how loudly anyone spoke.
+    if follows_level(leak):
+        return leak
+    return level if follows_level(floor) else 0.0
+
+
+def _measure(own: np.ndarray, others: np.ndarray) -> _Stretch | None:
+    """None if the stretch is too short to tell, or the channel is never heard alone in it."""
     is_live, others_talk = own > _QUIETEST, others > _TALKING
-    alone = own[is_live & ~others_talk]
-    if len(alone) == 0:
-        return np.nan, np.nan, np.nan
-    level = 10 * np.log10(speech_level(10 ** (alone / 10)))
+    is_alone = is_live & ~others_talk
+    if len(own) < _SHORTEST_SETTING or not is_alone.any():
+        return None
+    level = float(10 * np.log10(speech_level(10 ** (own[is_alone] / 10))))
+    lead = np.median((own - others)[is_alone & (own > level - _BIN)])
     ratios, leak = (own - others)[is_live & others_talk], np.nan
     if len(ratios) >= _FEWEST_LEAK_STEPS:
-        low, middle, high = np.quantile(ratios, [0.25, 0.5, 0.75])
+        low, middle, high = np.quantile(ratios, [0.25, 0.5, 0.75]).tolist()
         leak = middle if high - low < _STEADY_LEAK else np.nan
-    return level, float(np.quantile(own[is_live], _FLOOR_QUANTILE)), leak
+    floor, others_floor = (float(np.quantile(loudness[is_live], _FLOOR_QUANTILE)) for loudness in (own, others))
+    return _Stretch(level, floor, others_floor, leak, has_own_voice=bool(lead > _OWN_VOICE))
