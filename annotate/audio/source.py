@@ -1,4 +1,4 @@
-"""Where a recording's audio is: one file or array with a channel for each speaker, or one for each speaker."""
+"""Where a recording's audio is: one file or array, or one for each speaker."""
 
 import hashlib
 import os
@@ -26,6 +26,7 @@ class Source(NamedTuple):
     partners: Sequence[Audio] = ()  # the other speakers' audio, if each has their own
     channels: Sequence[int] = ()  # each speaker's, counted from 1; by default all that there are
     names: Sequence[str] = ()  # the speakers', in the same order; by default A, B, C and so on
+    voices: int | None = None  # how many people speak in a mix, if the user says
     started_together: bool = False  # take the files as they are, and do not look for an offset or a drift
 
     @classmethod
@@ -37,12 +38,13 @@ class Source(NamedTuple):
         partner: Partners = None,
         channels: Sequence[int] = (),
         names: Sequence[str] = (),
+        voices: int | None = None,
     ) -> Source:
         """From the arguments that the API's functions share. `rate` is that of any arrays among them."""
         first, *others = (_as_audio(part, rate) for part in (audio, *_each_partner(partner)))
         if rate is not None and all(isinstance(part, Path) for part in (first, *others)):
             raise InputError(f"{first}: a file states its own sample rate, so give a rate only with an array")
-        return cls(first.stem if isinstance(first, Path) else "audio", first, others, channels, names)
+        return cls(first.stem if isinstance(first, Path) else "audio", first, others, channels, names, voices)
 
     @property
     def files(self) -> list[Path]:

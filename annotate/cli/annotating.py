@@ -41,7 +41,7 @@ def _confidence(text: str) -> float:
 @click.option("--add", is_flag=True, help="Add the tiers to a TextGrid or an ELAN file that exists, and keep its own.")
 @options.overwrite
 @options.scheduler
-@options.scheme(*options.AUDIO_FIELDS)
+@options.scheme(*options.AUDIO_FIELDS, "voices")
 def annotate(
     audio: Path,
     out: Path,
@@ -55,11 +55,12 @@ def annotate(
 ) -> None:
     """Find each speaker's speech, fillers and feedback in AUDIO, which is a recording or a folder of them.
 
-    Each speaker needs a channel or a file of their own, and gets a tier. The suffix of --out names the format.
+    Each person gets a tier, whether or not they have a microphone of their own. The suffix of --out names the format.
     """
     from annotate.detection import batch
     from annotate.detection.detector import Detector
     from annotate.formats.kinds import require_label_path
+    from annotate.labels.history import CONCLUSION
     from annotate.storage.adding import require_addable
     from annotate.support.files import require_not_input
 
@@ -80,9 +81,10 @@ def annotate(
     else:
         require_label_path(out, overwrite=overwrite)
     annotation = Detector.load(model).annotate(
-        audio, partner=partner, channels=scheme.channels, names=scheme.names, threshold=threshold
+        audio, partner=partner, channels=scheme.channels, names=scheme.names, voices=scheme.voices, threshold=threshold
     )
     (annotation.add_to if add else annotation.save)(out, overwrite=overwrite)
+    click.echo(f"{audio}: {annotation.provenance.run[CONCLUSION]}", err=True)
     click.echo(f"{out}: {batch.token_counts(annotation)}")
 
 

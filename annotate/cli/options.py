@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import click
 
+from annotate.labels.names import MAX_SPEAKERS
 from annotate.labels.scheme import Scheme
 
 Command = Callable[..., None]
@@ -92,7 +93,16 @@ _SCHEME_OPTIONS = {  # for each field of a Scheme
     ),
     "channels": _Option("--channels", _numbers, "1,2,...", "Each speaker's channel, counted from 1. By default, all."),
     "names": _Option(
-        "--names", comma_separated, "ANNA,BO,...", "The speakers' names, in the order of their channels or files."
+        "--names",
+        comma_separated,
+        "ANNA,BO,...",
+        "The speakers' names, in the order of their channels or files, or in a mix as they first speak.",
+    ),
+    "voices": _Option(
+        "--voices",
+        click.IntRange(1, MAX_SPEAKERS),
+        "N",
+        "How many people share the microphone. By default they are counted. 1 keeps a mix on one tier.",
     ),
     "pair": _Option(
         "--pair", comma_separated, "_A,_B,...", "In a folder with a file for each speaker, how those files' names end."

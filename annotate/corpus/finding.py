@@ -59,7 +59,7 @@ def find_sources(folder: Path, scheme: Scheme) -> tuple[list[Source], list[str]]
             while key(name).casefold() in taken:
                 name += "_"
             taken.add(key(name).casefold())
-        sources.append(Source(name, audio, partners, scheme.channels, scheme.names))
+        sources.append(Source(name, audio, partners, scheme.channels, scheme.names, scheme.voices))
     return sources, problems
 
 

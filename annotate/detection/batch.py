@@ -15,6 +15,7 @@ from annotate.detection.detector import Detector
 from annotate.detection.resuming import Existing, find_existing
 from annotate.detection.thresholds import require_threshold
 from annotate.formats.kinds import writer
+from annotate.labels.history import CONCLUSION
 from annotate.labels.scheme import Scheme
 from annotate.storage.annotation import Annotation
 from annotate.support.errors import InputError, describe
@@ -123,9 +124,13 @@ def annotate_folder(
                 summary.failures.append(failure)
             else:
                 summary.written.append(target(source))
-            outcome = "failed" if isinstance(result, str) or failure else token_counts(result)
+            outcome = "failed" if isinstance(result, str) or failure else _outcome(result)
             logger.info("[%d/%d] %s: %s", number, len(waiting), source.name, outcome)
     return summary
+
+
+def _outcome(annotation: Annotation) -> str:
+    return f"{token_counts(annotation)} ({annotation.provenance.run[CONCLUSION]})"
 
 
 def token_counts(annotation: Annotation) -> str:

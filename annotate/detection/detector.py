@@ -13,13 +13,15 @@ import numpy as np
 from annotate.audio.source import AudioLike, Partners, Source
 from annotate.detection import candidates
 from annotate.detection.decoder import Decoder
+from annotate.detection.dividing import divide
 from annotate.detection.scorers import SCORERS, Scorer
 from annotate.detection.selection import select
 from annotate.detection.thresholds import require_threshold
 from annotate.labels.history import Provenance
 from annotate.labels.names import LETTERS, checked_names
+from annotate.speakers.concluding import conclude
 from annotate.speakers.recording import Recording
-from annotate.speakers.synchronising import record_of
+from annotate.speakers.voices.talk import Talk
 from annotate.storage.annotation import Annotation
 from annotate.support import model_file
 from annotate.support.errors import InputError
@@ -121,6 +123,7 @@ class Detector:
         partner: Partners = None,
         channels: Sequence[int] = (),
         names: Sequence[str] = (),
+        voices: int | None = None,
         threshold: float | None = None,
     ) -> Annotation:
         """Label each speaker's speech, fillers and feedback.
@@ -128,8 +131,8 @@ class Detector:
         Parameters
         ----------
         audio : str, path or array of shape (samples,) or (samples, channels)
-            A file, or samples as floats or integers. Each channel is one speaker's. The longer axis is time, so
-            (channels, samples) works too.
+            A file, or samples as floats or integers. The longer axis is time, so (channels, samples) works too.
+            People may have a channel each, or share them.
         rate : int, optional
             The sample rate in hertz. Arrays need it.
         partner : str, path or array, or a list of these, optional
@@ -137,7 +140,9 @@ class Detector:
         channels : sequence of int, optional
             Each speaker's channel, counted from 1. With `partner`, it is one channel of each file.
         names : sequence of str, optional
-            The speakers' names, in the same order. By default they are A, B, C and so on.
+            The speakers' names, in the same order, or in a mix as they first speak. By default they are A, B and so on.
+        voices : int, optional
+            How many people speak, if they share a microphone. By default they are counted. 1 keeps a mix on one tier.
         threshold : float, optional
             The least confidence of a token, from 0.001 to 1. A lower one finds more tokens, and more wrong ones.
 
@@ -156,7 +161,7 @@ class Detector:
         >>> token.label, round(token.start), token.checked
         ('filler', 1, False)
         """
-        source = Source.given(audio, rate=rate, partner=partner, channels=channels, names=names)
+        source = Source.given(audio, rate=rate, partner=partner, channels=channels, names=names, voices=voices)
         return self.annotate_source(source, threshold)
 
     def annotate_source(self, source: Source, threshold: float | None) -> Annotation:
@@ -164,9 +169,10 @@ class Detector:
         recording = Recording.read(source)
         with ThreadPoolExecutor(1) as meanwhile:
             run = meanwhile.submit(describe_run, source, threshold)
-            tables = self.scorer.score_recording(recording)
-            annotation = self.label(tables, recording.duration, recording.names, threshold=threshold)
-        provenance = replace(annotation.provenance, run=run.result() | record_of(recording.clocks))
+            found = conclude(recording, source)
+            tables = self.scorer.score_recording(found.recording)
+            annotation = self.label(tables, recording.duration, found.names, talk=found.talk, threshold=threshold)
+        provenance = replace(annotation.provenance, run=run.result() | found.record())
         return replace(annotation, media=source.files, provenance=provenance)
 
     def label(
@@ -175,14 +181,18 @@ class Detector:
         duration: float,
         names: Sequence[str] = LETTERS,
         *,
+        talk: Talk | None = None,
         threshold: float | None = None,
     ) -> Annotation:
         """Decode the scorer's tables (frames, states) into the labels of a recording of `duration` seconds.
 
-        There is a table for each speaker, in the order of `names`. This overwrites `tables`.
+        There is a table for each speaker, in the order of `names`, or one for a mix with its `talk`. This overwrites
+        `tables`.
         """
         if not all(-_LARGEST_SCORE < table.min(initial=0) <= table.max(initial=0) < _LARGEST_SCORE for table in tables):
             raise InputError(f"the model {self.origin.get('name', '')} is damaged: its scores are out of all range")
+        if talk:
+            tables = divide(tables[0], talk, self.decoder.labels)
         threshold = self.threshold if threshold is None else threshold
         speakers = {
             name: select(decoded, self.decoder, self.confidence_weights, duration, threshold)
@@ -228,6 +238,7 @@ def describe_run(source: Source, threshold: float | None) -> dict[str, Any]:
         "audio": source.checksums(),
         "channels": [int(channel) for channel in source.channels],
         "names": checked_names(source.names),
+        "voices": source.voices and int(source.voices),
         "threshold": threshold and float(threshold),
     }
     return {name: value for name, value in run.items() if value}

@@ -6,12 +6,11 @@ The network takes frames of 10 ms, and gives one row of its embedding for each *
 import itertools
 import math
 from collections.abc import Callable, Sequence
-from types import ModuleType
 
 import numpy as np
 
 from annotate.detection.network_inputs import Channel
-from annotate.support.errors import InputError
+from annotate.support.networks import open_network, trying_network
 from annotate.support.progress import map_with_progress
 from cqt_f0.mel import WINDOW
 
@@ -19,7 +18,6 @@ FRAMES_PER_STEP = 2
 _WINDOW_STEPS = 300  # the most that the network hears at once
 _OVERLAP_STEPS = 16
 _SPECTRUM_BINS = WINDOW // 2 + 1
-_LOG_ONLY_FATAL_ERRORS = 4  # the others reach us as exceptions
 
 
 class Encoder:
@@ -51,19 +49,9 @@ class Encoder:
         self.network = network
         self.bands = bands.astype(np.float32)
 
-        onnxruntime = _import_onnxruntime()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # each core has a window of its own
-        options.log_severity_level = _LOG_ONLY_FATAL_ERRORS
-        one_step = np.zeros((FRAMES_PER_STEP, bands.shape[1] + 1), np.float32)
-        try:
-            # The fallback would print to stdout, and then try the same processor again.
-            self._session = onnxruntime.InferenceSession(
-                network, options, providers=["CPUExecutionProvider"], enable_fallback=False
-            )
-            embedding = self._embed(one_step)
-        except _network_errors(onnxruntime) as error:
-            raise ValueError("the network does not run") from error
+        with trying_network():
+            self._session = open_network(network)
+            embedding = self._embed(np.zeros((FRAMES_PER_STEP, bands.shape[1] + 1), np.float32))
         if embedding.ndim != 2 or len(embedding) != 1:
             raise ValueError("the network has the wrong shape")
         self.width: int = embedding.shape[1]
@@ -112,37 +100,6 @@ class Encoder:
             else:
                 joined.append(finish(np.empty((0, self.width), np.float32)))
         return joined
-
-
-def _import_onnxruntime() -> ModuleType:
-    """It is imported late because that is slow, and the classic model does without it."""
-    try:
-        from annotate.support.quiet_onnxruntime import onnxruntime
-    except ImportError as error:
-        is_absent = isinstance(error, ModuleNotFoundError) and error.name == "onnxruntime"
-        if is_absent:
-            advice = "is missing; install it with: pip install onnxruntime"
-        else:
-            cause = str(error).strip().partition("\n")[0]
-            advice = f"does not load ({cause}); repair it with: pip install --force-reinstall onnxruntime"
-        raise InputError(f"this model needs onnxruntime, which {advice}") from error
-    return onnxruntime
-
-
-def _network_errors(onnxruntime: ModuleType) -> tuple[type[Exception], ...]:
-    """What onnxruntime raises for a network that it cannot read or run. Its own errors share no base class."""
-    native = onnxruntime.capi.onnxruntime_pybind11_state
-    return (
-        native.Fail,
-        native.InvalidArgument,
-        native.InvalidGraph,
-        native.InvalidProtobuf,
-        native.NoModel,
-        native.NotImplemented,
-        native.RuntimeException,
-        RuntimeError,  # a failed check in its C++ code
-        ValueError,  # an input of another name, or a name that is not text
-    )
 
 
 def _windows(steps: int) -> list[slice]:

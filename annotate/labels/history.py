@@ -10,6 +10,8 @@ from annotate.labels.tiers import TOUCHING, merged, overlay, under, without
 
 # Stretches of time that a person vouches for. In one that they listened through, no token can have been missed.
 CHECKED, LISTENED = "checked", "listened"
+# In the record of a run: how the recording was made, in words, and how many voices were told apart in a mix.
+CONCLUSION, VOICES_FOUND = "conclusion", "voices_found"
 HEARD_AROUND = 0.1  # seconds on each side of a token that a decision about it covers
 
 
@@ -35,7 +37,7 @@ class Provenance:
     """How a recording's labels came about."""
 
     model: Mapping[str, str] = field(default_factory=dict)  # its name, kind and SHA-256; empty for a person's work
-    run: Mapping[str, Any] = field(default_factory=dict)  # the options, and the checksums of the audio
+    run: Mapping[str, Any] = field(default_factory=dict)  # the options, the audio's checksums, and what was concluded
     histories: Mapping[str, History] = field(default_factory=dict)  # for each speaker
     revision: int = 0  # counts the saves of review, so that an older copy of the file can be told from a newer
 

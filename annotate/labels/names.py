@@ -3,6 +3,7 @@
 import string
 import unicodedata
 from collections.abc import Iterable, Sequence
+from numbers import Integral
 
 from annotate.labels.spans import DETAILS
 from annotate.support.errors import InputError
@@ -62,3 +63,13 @@ def checked_names(names: Sequence[str]) -> list[str]:
         if layer_of(name) or fold(name).split()[0] == ABOUT_TIER:
             raise InputError(f"{name!r} would be taken for one of chmm's further tiers; give the speaker another name")
     return tidied
+
+
+def require_voices(voices: object, names: Sequence[str]) -> None:
+    """Refuse a number of voices that is none, or that the names contradict."""
+    if voices is None:
+        return
+    if isinstance(voices, bool) or not isinstance(voices, Integral) or not 1 <= int(voices) <= MAX_SPEAKERS:
+        raise InputError(f"the number of voices must be a whole number from 1 to {MAX_SPEAKERS}, not {voices!r}")
+    if names and len(names) != voices:
+        raise InputError(f"--voices says {voices}, but --names gives {len(names)}; the names are enough")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
 
-from annotate.labels.names import checked_names, fold, speaker_name
+from annotate.labels.names import checked_names, fold, require_voices, speaker_name
 from annotate.labels.spans import SILENCE, STANDARD_LABELS
 from annotate.labels.words import WordList
 from annotate.support.errors import InputError, naming
@@ -41,7 +41,9 @@ class Scheme:
     label_folder : str or path, optional
         Where the label files are, if they are not beside the audio.
     names : sequence of str, optional
-        The speakers' names, in the order of their channels or files.
+        The speakers' names, in the order of their channels or files, or in a mix as they first speak.
+    voices : int, optional
+        How many people speak, if they share a microphone. By default chmm counts them.
 
     Examples
     --------
@@ -59,6 +61,7 @@ class Scheme:
     suffix: str | None = None
     label_folder: PathLike | None = None
     names: Sequence[str] = ()
+    voices: int | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.tiers, Mapping) or not isinstance(self.labels, Mapping):
@@ -74,7 +77,7 @@ class Scheme:
             raise InputError("give a different ending for each speaker's files, as in --pair _left,_right")
         if not all(isinstance(channel, int) for channel in self.channels):
             raise InputError("channels are numbers, counted from 1")
-        checked_names(self.names)
+        require_voices(self.voices, checked_names(self.names))
         checked_names(list(dict.fromkeys(map(speaker_name, self.tiers.values()))))
 
     @classmethod

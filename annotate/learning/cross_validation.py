@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from operator import attrgetter
 from pathlib import Path
@@ -21,9 +22,12 @@ from annotate.learning.references import read_references
 from annotate.learning.repeats import require_unheard, without_copies
 from annotate.learning.settings import Adapt, Classic, Settings
 from annotate.learning.training import Learner, learner_for
-from annotate.learning.training_data import Example, load_example
+from annotate.learning.training_data import Example, Voices, prepare
 from annotate.metrics.evaluation import tell_spot_checks
 from annotate.metrics.scoring import compare_checked
+from annotate.speakers.matching import is_mix_of_several
+from annotate.speakers.recording import Recording
+from annotate.speakers.voices.finding import find_voices
 from annotate.storage.annotation import Annotation
 from annotate.support.files import PathLike
 from annotate.support.progress import with_progress
@@ -175,9 +179,15 @@ def _groups(names: Sequence[str], speakers: Speakers | PathLike | None) -> np.nd
 
 
 def _prepare(learner: Learner, source: Source, reference: Annotation) -> Example:
-    return load_example(source, reference, learner.extract)
+    recording = Recording.read(source)
+    example = prepare(source.name, recording, reference, learner.extract)
+    if not is_mix_of_several(reference, recording):
+        return example
+    duration = recording.duration if reference.open_ended else reference.duration
+    whole = replace(reference, duration=duration, open_ended=False)
+    return replace(example, voices=Voices(find_voices(recording, source.voices), whole))
 
 
 def _run_fold(learner: Learner, train: list[Example], test: list[Example]) -> list[_Tested]:
     detector, start = learner.fit(train), learner.start
-    return [_Tested(e.reference, e.annotate(detector), e.annotate(start) if start else None) for e in test]
+    return [_Tested(*e.by_person(detector), e.by_person(start)[1] if start else None) for e in test]

@@ -2,13 +2,16 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 
 from annotate.audio.source import Source
 from annotate.corpus.label_sets import labels_in, tell_unknown
 from annotate.corpus.pairing import Corpus, labelled_recordings
+from annotate.labels.history import History
 from annotate.labels.labelling import Labelling
 from annotate.labels.scheme import Scheme
-from annotate.labels.spans import UNSURE, Span
+from annotate.labels.spans import SPEECH, UNSURE, Span, is_token
+from annotate.labels.tiers import merged, paint, shared_time, under
 from annotate.learning.alignment import Evidence, weigh
 from annotate.speakers.matching import match_speakers
 from annotate.speakers.recording import Recording
@@ -41,6 +44,29 @@ def read_references(corpus: Corpus, scheme: Scheme | None, *, all_checked: bool)
     return usable
 
 
+def on_one_tier[Labels: Labelling](reference: Labels) -> Labels:
+    """The labels of a mix as a scorer is to hear them, on the first speaker's tier.
+
+    A token that someone else's talk mostly covers cannot be heard, and becomes ?. So does time that nobody has
+    checked, unless it is known from another tier.
+    """
+    name, spans = reference.speakers[0], list[Span]()
+    for speaker, own in reference.tiers.items():
+        others = [span for other, theirs in reference.tiers.items() if other != speaker for span in theirs]
+        other_talk = merged((span for span in others if span.label != UNSURE), SPEECH)
+        for span in own:
+            covered = sum(shared_time(span, talk) for talk in under(other_talk, span))
+            is_drowned = is_token(span.label) and 2 * covered > span.duration
+            spans.append(Span(span.start, span.end, UNSURE if is_drowned else span.label))
+    # Later spans cover earlier ones.
+    ranks = {SPEECH: 1, UNSURE: 0 if reference.by_model else 2}
+    tier: list[Span] = []
+    for span in sorted(spans, key=lambda span: ranks.get(span.label, len(ranks) + 1)):
+        paint(tier, span)
+    provenance = replace(reference.provenance, histories={name: History(by_model=reference.by_model)})
+    return replace(reference, tiers={name: tier}, provenance=provenance, written_forms={})
+
+
 def tiers_by_channel(reference: Labelling, recording: Recording) -> list[str | None]:
     """The name of each channel's tier, or None if it has none. Labels that cannot be of this audio are refused."""
     last = max((spans[-1].end for spans in reference.tiers.values() if spans), default=0)
@@ -53,8 +79,8 @@ def tiers_by_channel(reference: Labelling, recording: Recording) -> list[str | N
             names[channel] = name
         elif reference.tiers[name]:
             raise InputError(
-                f"has labels for {earlier} and {name}, but its audio has only one channel; "
-                f"join them with --tier {earlier}=A --tier {name}=A"
+                f"has labels for {earlier} and {name}, but only one channel was chosen; "
+                "choose one for each, or leave --channels out if they share it"
             )
     return names
 

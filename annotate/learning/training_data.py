@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,11 +15,13 @@ from annotate.labels.spans import FRAME_RATE, SILENCE, SPEECH, UNSURE, Span, fra
 from annotate.learning.alignment import Evidence
 from annotate.learning.fingerprints import fingerprint
 from annotate.learning.misalignment import require_aligned
-from annotate.learning.references import read_references, tiers_by_channel, weigh_labels
+from annotate.learning.references import on_one_tier, read_references, tiers_by_channel, weigh_labels
 from annotate.learning.repeats import Identity, without_copies
 from annotate.metrics.counts import Scores
-from annotate.metrics.scoring import compare
+from annotate.metrics.scoring import compare, renamed_like
+from annotate.speakers.matching import is_mix_of_several
 from annotate.speakers.recording import Recording
+from annotate.speakers.voices.talk import Talk
 from annotate.storage.annotation import Annotation
 from annotate.support.errors import InputError, naming
 from annotate.support.progress import map_with_progress
@@ -29,6 +31,13 @@ MAX_LABELS = 14  # the joint matrix grows with the fourth power of this
 _ROUNDING_FRAMES = 2  # by which a label file may end before its audio
 
 Extract = Callable[[Recording], list[Any]]
+
+
+class Voices(NamedTuple):
+    """What it takes to score a mix person by person. Learning needs none of it."""
+
+    talk: Talk  # as it was found from the audio
+    reference: Annotation  # with a tier for each person
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +50,7 @@ class Example:
     speakers: Sequence[str | None] = LETTERS  # the name of each channel's tier, if it has one
     fingerprint: str = ""
     evidence: Evidence | None = None  # of how well the labels fit the audio
+    voices: Voices | None = None
 
     @property
     def identity(self) -> Identity:
@@ -74,6 +84,14 @@ class Example:
         names = [name or f"\0{channel}" for channel, name in enumerate(self.speakers)]  # no tier has such a name
         found = detector.label(detector.scorer.score_features(self.features), self.frames / FRAME_RATE, names)
         return replace(found, tiers={name: spans for name, spans in found.tiers.items() if name in self.speakers})
+
+    def by_person(self, detector: Detector) -> tuple[Annotation, Annotation]:
+        """The reference and the detector's labels, with a tier for each person even if they share a track."""
+        if not self.voices:
+            return self.reference, self.annotate(detector)
+        tables = detector.scorer.score_features(self.features)
+        found = detector.label(tables, self.frames / FRAME_RATE, talk=self.voices.talk)
+        return self.voices.reference, renamed_like(self.voices.reference, found)
 
     def score(self, detector: Detector) -> Scores:
         return compare(self.reference, self.annotate(detector))
@@ -116,11 +134,13 @@ def fingerprint_of(recording: Recording) -> str:
 
 def prepare(name: str, recording: Recording, labels: Annotation, extract: Extract) -> Example:
     """A model's `labels` count only where a person has checked them."""
+    duration = recording.duration if labels.open_ended else labels.duration
+    reference = replace(labels, duration=duration, open_ended=False).trusted()
+    if is_mix_of_several(labels, recording):
+        labels, reference, recording = on_one_tier(labels), on_one_tier(reference), recording.only_mix()
     with naming(name):
         speakers = tiers_by_channel(labels, recording)
-    heard = {speaker: spans for speaker, spans in labels.tiers.items() if speaker in speakers}
-    duration = recording.duration if labels.open_ended else labels.duration
-    reference = replace(labels, tiers=heard, duration=duration, open_ended=False).trusted()
+    reference = replace(reference, tiers={who: spans for who, spans in reference.tiers.items() if who in speakers})
     targets = _targets(reference, speakers, recording)
     evidence = weigh_labels(labels, speakers, recording)
     return Example(

@@ -11,9 +11,10 @@ from annotate.labels.scheme import Scheme
 from annotate.labels.spans import SILENCE, SPEECH, UNSURE
 from annotate.learning.alignment import Evidence
 from annotate.learning.misalignment import misalignments
-from annotate.learning.references import UNCHECKED, tiers_by_channel, weigh_labels
+from annotate.learning.references import UNCHECKED, on_one_tier, tiers_by_channel, weigh_labels
 from annotate.learning.repeats import Identity, find_copies
 from annotate.learning.training_data import MAX_LABELS, fingerprint_of
+from annotate.speakers.matching import is_mix_of_several
 from annotate.speakers.recording import Recording
 from annotate.speakers.synchronising import as_labelled
 from annotate.storage.label_file import LabelFile
@@ -102,8 +103,11 @@ def _examine(entry: Entry, scheme: Scheme, all_checked: bool) -> _Finding:
         finding.problems.append(describe(error))
     if not labelling or not recording:
         return finding
+    heard = labelling
+    if is_mix_of_several(labelling, recording):
+        heard, recording = on_one_tier(labelling), recording.only_mix()
     try:
-        tiers = tiers_by_channel(labelling, recording)
+        tiers = tiers_by_channel(heard, recording)
     except InputError as error:
         finding.problems.append(f"{entry.labels}: {error}")
         return finding
@@ -113,7 +117,7 @@ def _examine(entry: Entry, scheme: Scheme, all_checked: bool) -> _Finding:
     if all_checked or labelling.holds_human_work:
         finding.usable = labelling.trusted(all_checked=all_checked)
         finding.identity = Identity(str(entry.source.audio), fingerprint_of(recording), recording.frames)
-        finding.evidence = weigh_labels(labelling, tiers, recording)
+        finding.evidence = weigh_labels(heard, tiers, recording)
         finding.seconds = recording.duration
     else:
         finding.notes.append(f"{entry.labels}: not used, as it {UNCHECKED}")

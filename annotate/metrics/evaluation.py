@@ -8,7 +8,7 @@ from annotate.corpus.label_sets import each_annotation, with_counterparts
 from annotate.labels.labelling import Labelling
 from annotate.labels.scheme import Scheme
 from annotate.metrics.counts import Scores, pool
-from annotate.metrics.scoring import compare_checked
+from annotate.metrics.scoring import compare_checked, with_voices_matched
 from annotate.storage.annotation import Annotation
 from annotate.support.errors import InputError, naming
 from annotate.support.files import PathLike
@@ -33,7 +33,8 @@ def evaluate(
     scheme : Scheme, optional
         How to read tier names and labels that are not chmm's own.
     any_order : bool, optional
-        Whether to pair the speakers by the talk that they share, and not by their names.
+        Whether to pair the speakers by the talk that they share, and not by their names. Voices that were found in a
+        mix are always paired so, and merged if the reference has one tier.
     all_checked : bool, optional
         Whether to take all of the reference for true. By default, a model's labels count only where a person has
         checked them.
@@ -84,7 +85,7 @@ def score_pairs(pairs: Iterable[tuple[str, Labelling, Labelling]], *, any_order:
 
     def score(name: str, reference: Labelling, detected: Labelling) -> Scores:
         with naming(name):
-            return compare_checked(reference, detected, any_order=any_order)
+            return compare_checked(reference, with_voices_matched(reference, detected), any_order=any_order)
 
     scores = pool(score(*pair) for pair in pairs)
     tell_spot_checks(scores)

@@ -12,10 +12,13 @@ in the reference are left out, and so is an unmatched token that lies mostly in 
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
+from annotate.labels.history import VOICES_FOUND, joined
 from annotate.labels.labelling import Labelling
+from annotate.labels.names import are_letters
 from annotate.labels.spans import FRAME_RATE, UNSURE, Span, Tiers, frame_mask, is_token
 from annotate.labels.tiers import shared_time, without
 from annotate.metrics.counts import SPEAKER_FRAME, Counts, Key, Scores, add_up
@@ -101,7 +104,7 @@ def compare_checked(reference: Labelling, detected: Labelling, *, any_order: boo
     if not reference.by_model:
         return compare(reference, detected, any_order=any_order)
     if any_order:  # the checked part may be too little to tell who is who
-        detected = _renamed_like(reference, detected)
+        detected = renamed_like(reference, detected)
     # That a speaker whom the reference lacks said nothing is known only where someone listened.
     heard_anyone = [span for speaker in reference.tiers for span in reference.history(speaker).listened]
     unsure = without([Span(0, max(reference.duration, detected.duration), UNSURE)], heard_anyone)
@@ -127,8 +130,27 @@ def _with_tiers(labelling: Labelling, tiers: Tiers) -> Labelling:
     return replace(labelling, tiers={**labelling.tiers, **tiers})
 
 
-def _renamed_like(reference: Labelling, detected: Labelling) -> Labelling:
+def renamed_like[Labels: Labelling](reference: Labelling, detected: Labels) -> Labels:
+    """The detected labels, with each speaker named after the reference's person whose talk they share most."""
     pairs = pair_speakers(reference, detected, shared_frames(reference, detected), any_order=True)
     names = {pair.detected: pair.reference or f"detected {pair.detected}" for pair in pairs if pair.detected}
-    forms = {names[name]: detected.forms(name) for name in names}
-    return Labelling({names[name]: detected.tiers[name] for name in names}, detected.duration, written_forms=forms)
+    return replace(
+        detected,
+        tiers={new: detected.tiers[old] for old, new in names.items()},
+        provenance=replace(detected.provenance, histories={new: detected.history(old) for old, new in names.items()}),
+        written_forms={new: detected.forms(old) for old, new in names.items()},
+    )
+
+
+def with_voices_matched(reference: Labelling, detected: Labelling) -> Labelling:
+    """The detected labels, ready to be compared by name even if either side's voices were found in a mix.
+
+    The letters of such voices mean nothing, so they are paired by their talk. If the reference has everyone on one
+    tier, they are merged.
+    """
+    found = [side for side in (reference, detected) if side.provenance.run.get(VOICES_FOUND, 1) != 1]
+    if len(reference.tiers) == 1 and any(side is detected for side in found):
+        (name,), everyone = reference.tiers, reduce(joined, map(detected.of, detected.tiers))
+        provenance = replace(detected.provenance, histories={name: everyone.history})
+        return replace(detected, tiers={name: everyone.spans}, provenance=provenance, written_forms={})
+    return renamed_like(reference, detected) if any(are_letters(side.tiers) for side in found) else detected

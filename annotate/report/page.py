@@ -7,9 +7,11 @@ from pathlib import Path
 import jinja2
 
 from annotate.corpus.people import People
+from annotate.labels.labelling import Labelling
 from annotate.learning.outcomes import CrossValidation
 from annotate.metrics.counts import as_row
 from annotate.metrics.evaluation import score_pairs
+from annotate.metrics.scoring import with_voices_matched
 from annotate.plots import colour
 from annotate.report import charts, comparisons, measures
 from annotate.report.measures import Annotations, Row
@@ -22,6 +24,12 @@ TABLES = (
     *("tokens", "recordings", "people", "changes", "summary", "histograms"),
     *("agreement", "scores", "confusion", "precision_recall"),
 )
+
+
+def _comparable(first: Labelling, second: Labelling) -> tuple[Labelling, Labelling]:
+    if len(second.tiers) == 1 < len(first.tiers):  # it is the first that may have to be merged
+        return with_voices_matched(second, first), second
+    return first, with_voices_matched(first, second)
 
 
 def _table_path(page: Path, table: str) -> Path:
@@ -83,11 +91,11 @@ class Report:
             "histograms": list(measures.histogram_rows(series)),
         }
         if second_coder:
-            coded = [(annotations[name], theirs) for name, theirs in second_coder.items()]
+            coded = [_comparable(annotations[name], theirs) for name, theirs in second_coder.items()]
             tables["agreement"] = list(comparisons.agreement_rows(coded))
         if references:
             scores = score_pairs((name, reference, annotations[name]) for name, reference in references.items())
-            pairs = [(reference, annotations[name]) for name, reference in references.items()]
+            pairs = [(own, with_voices_matched(own, annotations[name])) for name, own in references.items()]
             tables["scores"] = [as_row(*item) for item in scores.items()]
             tables["confusion"] = list(comparisons.confusion_rows(pairs))
             tables["precision_recall"] = list(comparisons.curve_rows(pairs))

@@ -18,29 +18,35 @@ class Isolated(NamedTuple):
     leak_share: np.ndarray  # (frames,): how much of its power is not its owner's, from 0 to 1
 
 
-def isolate(sounds: Sequence[Sound]) -> list[Isolated]:
-    """Bring each channel to one gain, subtract the others' voices, and mark what is still not its owner's."""
-    isolated = [Isolated(sound, np.zeros_like(sound.activity.power)) for sound in sounds]
-    # Against its own level, a dead channel's hiss would be a voice that never stops.
-    live = [channel for channel, sound in enumerate(sounds) if not sound.is_dead]
-    for channel, own in zip(live, _isolate_live([sounds[channel] for channel in live]), strict=True):
-        isolated[channel] = own
+class Levelled(NamedTuple):
+    """A recording's distinct channels, each at one gain, and what kind of microphone each is."""
+
+    sounds: list[Sound]
+    kinds: list[Microphone]
+
+    @classmethod
+    def of(cls, sounds: Sequence[Sound]) -> Levelled:
+        # Against its own level, a dead channel's hiss would be a voice that never stops.
+        live = [channel for channel, sound in enumerate(sounds) if not sound.is_dead]
+        turned = dict(zip(live, undo_knobs([sounds[channel] for channel in live]) if live else [], strict=True))
+        levelled = [turned.get(channel, sound) for channel, sound in enumerate(sounds)]
+        return cls(levelled, judge_microphones(levelled))
+
+
+def isolate(channels: Levelled) -> list[Isolated]:
+    """Subtract the others' voices from each channel, and mark what is still not its owner's."""
+    isolated = [Isolated(sound, np.zeros_like(sound.activity.power)) for sound in channels.sounds]
+    live = [channel for channel, kind in enumerate(channels.kinds) if kind is not Microphone.DEAD]
+    if len(live) > 1:
+        cleaned, left = zip(*cancel_leaks([channels.sounds[channel] for channel in live]), strict=True)
+        for channel, sound, leak_share in zip(live, cleaned, leak_shares(cleaned, left), strict=True):
+            isolated[channel] = Isolated(sound, leak_share)
+
+    personal = [own for own, kind in zip(isolated, channels.kinds, strict=True) if kind is Microphone.PERSONAL]
+    if len(personal) > 1:
+        voices = [own.sound for own in personal]
+        for own, background in zip(personal, background_shares(voices, find_lulls(voices)), strict=True):
+            np.maximum(own.leak_share, background, out=own.leak_share)
     for sound, leak_share in isolated:
         leak_share[~sound.usable] = 1
     return isolated
-
-
-def _isolate_live(sounds: Sequence[Sound]) -> list[Isolated]:
-    levelled = undo_knobs(sounds) if sounds else []
-    if len(levelled) < 2:
-        return [Isolated(sound, np.zeros_like(sound.activity.power)) for sound in levelled]
-    cleaned, left = zip(*cancel_leaks(levelled), strict=True)
-    shares = leak_shares(cleaned, left)
-
-    kinds = judge_microphones(levelled)
-    personal = [channel for channel, kind in enumerate(kinds) if kind is Microphone.PERSONAL]
-    if len(personal) > 1:
-        voices = [cleaned[channel] for channel in personal]
-        for channel, background in zip(personal, background_shares(voices, find_lulls(voices)), strict=True):
-            np.maximum(shares[channel], background, out=shares[channel])
-    return list(map(Isolated, cleaned, shares))

@@ -12,13 +12,20 @@ _USUAL_CHANNELS = 2  # a recording with no more than this needs no word on which
 _ORDER_BONUS = 0.05  # where the audio does not tell, tiers are in the order of the channels
 
 
+def is_mix_of_several(labelling: Labelling, recording: Recording) -> bool:
+    """Whether several people have labels, and the recording has one track for them all."""
+    return recording.mix is not None and sum(map(bool, labelling.tiers.values())) > 1
+
+
 def match_speakers(labelling: Labelling, recording: Recording) -> dict[str, int]:
-    """For each tier, the position of its speaker in the recording. In a mono recording, all are in the one track.
+    """For each tier, the position of its speaker in the recording. In a mix, all are in the one track.
 
     Tiers that have the recording's names go by those. Tiers A, B, C and so on go by the order of the channels. Tiers
     with other names go to the channels in which someone talks when they say so. An empty tier may go to none.
     """
     channels, names = len(recording.speakers), labelling.speakers
+    if recording.mix and is_mix_of_several(labelling, recording):
+        return dict.fromkeys(names, recording.mix.position)
     if channels == 1:
         return dict.fromkeys(names, 0)
     positions = {fold(name): position for position, name in enumerate(recording.names)}

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,17 +10,16 @@ import numpy as np
 
 from annotate.audio.source import AudioLike, Partners, Source
 from annotate.audio.tracks import Track, read_tracks
-from annotate.labels.names import LETTERS, checked_names, require_few_enough
+from annotate.labels.names import LETTERS, checked_names, require_few_enough, require_voices
 from annotate.speakers.clocks import Clock
 from annotate.speakers.crosstalk import ONLY_LEAK, group_copies
-from annotate.speakers.isolating import isolate
+from annotate.speakers.isolating import Levelled, isolate
+from annotate.speakers.mix import Mix, clearest, mixed_channels
 from annotate.speakers.sound import Sound
 from annotate.speakers.synchronising import synchronise
 from annotate.support.errors import InputError, counted, naming
 from chmm.runtime import parallel_map
 from cqt_f0 import Activity, Signal
-
-_CLEARLY_LOUDER = 2  # in power
 
 logger = logging.getLogger(__name__)
 
@@ -56,6 +55,7 @@ class Recording:
     is_spelled_out: bool = False  # the user said which channel or file is whose
     name: str = "recording"  # for messages
     clocks: Sequence[Clock] = ()  # of each speaker's file against the first, if they were separate
+    mix: Mix | None = None  # if people may share a track. `annotate.speakers.voices` tells them apart
 
     @classmethod
     def load(
@@ -74,6 +74,7 @@ class Recording:
     def read(cls, source: Source) -> Recording:
         """Separate files are put on the first one's clock."""
         names, parts = checked_names(source.names), source.parts()
+        require_voices(source.voices, names)
         with naming(source.audio):
             require_few_enough(len(parts))
         files = parallel_map(lambda part: read_tracks(*part, files=len(parts)), parts)
@@ -85,21 +86,20 @@ class Recording:
                 tracks, clocks = synchronise(audio, tracks)
         for track in tracks:
             track.lengthen(max(map(len, tracks)))
-        sounds = _analyse_each(tracks)
-        distinct = [sounds[channel] for channel in _without_copies(source.audio, sounds)]
-        if names and len(names) != len(distinct):
-            raise InputError(
-                f"{source.audio}: has {counted(len(distinct), 'channel')} with a sound of its own, "
-                f"but {counted(len(names), 'name')}; give a name for each, or choose with --channels"
-            )
-        speakers = _speakers(names or LETTERS, distinct)
+        speakers, mix = _arrange(source, names, _analyse_each(tracks))
         is_spelled_out = bool(source.partners or source.channels or names)
-        return cls(speakers, max(track.seconds for track in tracks), is_spelled_out, source.name, clocks)
+        return cls(speakers, max(track.seconds for track in tracks), is_spelled_out, source.name, clocks, mix)
 
     @classmethod
     def of_tracks(cls, tracks: Sequence[Signal], duration: float) -> Recording:
         """From equally long signals at 16 kHz, each of which is known to be one speaker's."""
-        return cls(_speakers(LETTERS, parallel_map(Sound.of, tracks)), duration)
+        sounds = parallel_map(Sound.of, tracks)
+        return cls(_speakers(LETTERS, sounds, Levelled.of(sounds)), duration)
+
+    def only_mix(self) -> Recording:
+        """Without the microphones that nobody talks into."""
+        assert self.mix
+        return replace(self, speakers=[self.speakers[self.mix.position]], mix=self.mix._replace(position=0))
 
     @property
     def names(self) -> list[str]:
@@ -115,27 +115,49 @@ def _analyse_each(tracks: Sequence[Track]) -> list[Sound]:
     return parallel_map(lambda track: Sound.of(track, track.recorded), tracks)
 
 
-def _speakers(names: Sequence[str], sounds: Sequence[Sound]) -> list[Speaker]:
+def _arrange(source: Source, names: Sequence[str], sounds: Sequence[Sound]) -> tuple[list[Speaker], Mix | None]:
+    """A speaker for each microphone. Channels that hold one mix count as one microphone."""
+    groups = group_copies(sounds)
+    copies = [[sounds[channel] for channel in group] for group in groups]
+    distinct = [group[clearest(group)] for group in copies]
+    channels = Levelled.of(distinct)
+    mixed = mixed_channels(source, channels.kinds)
+    if not mixed:
+        _account_for_channels(source, names, groups)
+        return _speakers(names or LETTERS, distinct, channels), None
+
+    sides = [sound for channel in mixed for sound in copies[channel]]
+    if len(mixed) == 1:
+        speakers = _speakers(names if len(names) == len(distinct) else LETTERS, distinct, channels)
+        return speakers, Mix(mixed[0], sides, is_stereo=False)
+    heard = [sides[clearest(sides)]]
+    return _speakers(names or LETTERS, heard, Levelled.of(heard)), Mix(0, sides, is_stereo=True)
+
+
+def _account_for_channels(source: Source, names: Sequence[str], groups: Sequence[Sequence[int]]) -> None:
+    """Each group of copies is to be one speaker. Name the copies, and refuse names that do not fit."""
+    for group in groups:
+        if len(group) > 1:
+            channels = " and ".join(str(channel + 1) for channel in group)
+            logger.warning("%s: channels %s carry the same mix, so they are treated as one", source.audio, channels)
+    if names and len(names) != len(groups):
+        raise InputError(
+            f"{source.audio}: has {counted(len(groups), 'channel')} with a sound of its own, "
+            f"but {counted(len(names), 'name')}; give a name for each, or choose with --channels"
+        )
+
+
+def _speakers(names: Sequence[str], sounds: Sequence[Sound], channels: Levelled) -> list[Speaker]:
     return [
         Speaker(name, sound.signal, sound.activity, own.leak_share, None if own.sound is sound else own.sound)
-        for name, sound, own in zip(names, sounds, isolate(sounds), strict=False)
+        for name, sound, own in zip(names, sounds, isolate(channels), strict=False)
     ]
 
 
-def _without_copies(audio: object, sounds: Sequence[Sound]) -> list[int]:
-    """One channel for each sound: the first, unless one of its copies is clearly louder."""
-    kept, levels = [], [sound.activity.level for sound in sounds]
-    for group in group_copies(sounds):
-        if len(group) > 1:
-            channels = " and ".join(str(channel + 1) for channel in group)
-            logger.warning("%s: channels %s carry the same mix, so they are treated as one", audio, channels)
-        first, loudest = group[0], max(group, key=lambda channel: levels[channel])
-        kept.append(loudest if levels[loudest] > _CLEARLY_LOUDER * levels[first] else first)
-    return kept
-
-
 def _only_track(audio: object, tracks: Sequence[Track]) -> Track:
-    distinct = _without_copies(audio, _analyse_each(tracks)) if len(tracks) > 1 else [0]
-    if len(distinct) > 1:
+    if len(tracks) == 1:
+        return tracks[0]
+    sounds = _analyse_each(tracks)
+    if len(group_copies(sounds)) > 1:
         raise InputError(f"{audio}: has {len(tracks)} channels; say which to use of each file, as in --channels 1,1")
-    return tracks[distinct[0]]
+    return tracks[clearest(sounds)]

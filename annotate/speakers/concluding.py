@@ -1,0 +1,74 @@
+"""Works out who the speakers of a recording are, and says so in one line."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from annotate.audio.source import Source
+from annotate.labels.history import CONCLUSION, VOICES_FOUND
+from annotate.labels.names import LETTERS, checked_names
+from annotate.speakers.recording import Recording
+from annotate.speakers.synchronising import record_of
+from annotate.speakers.voices.finding import find_voices
+from annotate.speakers.voices.talk import Talk
+
+_NUMBERS = "no one two three four five six seven eight nine ten".split()
+
+
+class Conclusion(NamedTuple):
+    recording: Recording  # what a scorer is to hear
+    names: Sequence[str]  # of the speakers
+    talk: Talk | None  # who talks when, if they share the recording's one track
+    text: str  # as in "one microphone, two voices"
+
+    def record(self) -> dict[str, Any]:
+        """What a label file stores of it."""
+        found = {VOICES_FOUND: self.talk.voices} if self.talk else {}
+        return {CONCLUSION: self.text} | found | record_of(self.recording.clocks)
+
+
+def conclude(recording: Recording, source: Source) -> Conclusion:
+    """Find the voices, if the recording of this source is a mix."""
+    microphones, mix = len(recording.speakers), recording.mix
+    if not mix:
+        each = ", one for each speaker" if microphones > 1 else ", one speaker"
+        return Conclusion(recording, recording.names, None, _in_words(microphones, "microphone") + each)
+
+    names = checked_names(source.names)
+    # Where names stand for channels, one of those people may have said nothing.
+    name_channels = len(names) == microphones > 1
+    count = source.voices or (None if name_channels else len(names) or None)
+    talk = find_voices(recording, count)
+    if name_channels and talk.voices not in (1, microphones):
+        talk = find_voices(recording, microphones)
+
+    text = f"{_equipment(recording)}, {_in_words(talk.voices, 'voice')}"
+    if talk.voices == 1 and microphones > 1 and not source.voices:
+        return Conclusion(recording, recording.names, None, text)
+    if talk.voices == microphones > 1:
+        talk = _with_owner_in_place(talk, recording)
+    return Conclusion(recording.only_mix(), (names or LETTERS)[: talk.voices], talk, text)
+
+
+def _with_owner_in_place(talk: Talk, recording: Recording) -> Talk:
+    """The loudest voice is that of the working microphone's owner, and gets that channel's number."""
+    assert recording.mix
+    speaker = recording.speakers[recording.mix.position]
+    voices, power = talk.lead[speaker.speaking], speaker.activity.power[speaker.speaking]
+    mean_powers = np.bincount(voices, power, talk.voices) / (np.bincount(voices, minlength=talk.voices) + 1)
+    owner = mean_powers.argmax()
+    return talk.renumbered(np.insert(np.delete(np.arange(talk.voices), owner), recording.mix.position, owner))
+
+
+def _equipment(recording: Recording) -> str:
+    assert recording.mix
+    if recording.mix.is_stereo:
+        return f"{_in_words(len(recording.mix.sides), 'channel')} that hear everyone"
+    if len(recording.speakers) > 1:
+        return f"only channel {recording.mix.position + 1} has a sound of its own"
+    return "one microphone"
+
+
+def _in_words(count: int, noun: str) -> str:
+    return f"{_NUMBERS[count] if count < len(_NUMBERS) else count} {noun}{'' if count == 1 else 's'}"

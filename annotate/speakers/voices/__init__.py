@@ -1,0 +1,1 @@
+"""Works out who speaks when, where several people share a microphone."""

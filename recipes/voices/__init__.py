@@ -1,0 +1,1 @@
+"""Builds the model that tells voices apart in a mix."""
