@@ -6,7 +6,7 @@ recordings that sound like those it learned from. All other recordings get the l
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, fields
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ import numpy as np
 from annotate.detection.decoder import PRE_FEEDBACK, PRE_FILLER
 from annotate.detection.encoder import FRAMES_PER_STEP, Encoder
 from annotate.detection.network_inputs import listen
+from annotate.detection.specialists import Anchors, Specialist, choose, restore_specialists, store_specialists
 from annotate.labels.spans import SILENCE, SPEECH
 from annotate.speakers.recording import Recording
 from chmm.topology import STATES_PER_LABEL
@@ -21,9 +22,6 @@ from chmm.topology import STATES_PER_LABEL
 _LEAST_LOG_PROBABILITY = -14.0
 # The network does not predict the internal labels. They sound like the labels that they replace.
 _SOUNDS_LIKE = {PRE_FILLER: (SILENCE, SPEECH), PRE_FEEDBACK: (SPEECH,)}
-# A recording's likeness to a specialist's corpus is about 1 within that corpus, and about 0 for speech in general.
-_LEAST_LIKENESS = 0.4
-_NEAR_TIE = 0.25  # in likeness
 
 logger = logging.getLogger(__name__)
 
@@ -39,24 +37,6 @@ class Embedding(NamedTuple):
         steps = range(-(-begin // FRAMES_PER_STEP), end // FRAMES_PER_STEP)
         heard = self.heard[steps.start * FRAMES_PER_STEP : steps.stop * FRAMES_PER_STEP]
         return Embedding(self.values[steps.start : steps.stop], heard - first, stop - first)
-
-
-class Anchors(NamedTuple):
-    """Statistics of the embedding over speech of many kinds, which adapting compares a corpus with.
-
-    Each set of axes `A` stands for the matrix `A.T @ A`, of which it keeps the largest part.
-    """
-
-    mean: np.ndarray  # (width,)
-    recording_axes: np.ndarray  # (axes, width): the covariance of recordings' mean embeddings
-    step_axes: np.ndarray  # (axes, width + 1): the second moments of single steps, each followed by a 1
-
-
-class Specialist(NamedTuple):
-    """A head for recordings like those of one corpus. The last row of each array is the offset."""
-
-    head: np.ndarray  # (width + 1, outputs)
-    likeness: np.ndarray  # (width + 1,): maps a recording's mean embedding to its likeness to that corpus
 
 
 def _apply(layer: np.ndarray, embedding: np.ndarray) -> np.ndarray:
@@ -83,7 +63,7 @@ class NetworkScorer:
         width = self.encoder.width
         if any(head.shape != (width + 1, len(self.outputs)) for head in self.heads):
             raise ValueError("the last layer does not fit the network and the labels")
-        if any(specialist.likeness.shape != (width + 1,) for specialist in self.specialists):
+        if not all(specialist.fits(width) for specialist in self.specialists):
             raise ValueError("a specialist does not fit the network")
         if self.anchors:
             rows = (self.anchors.mean.shape, self.anchors.recording_axes.shape[1:], self.anchors.step_axes.shape[1:])
@@ -125,61 +105,48 @@ class NetworkScorer:
 
     def choose_head(self, channels: Sequence[Embedding]) -> int:
         """The position in `heads` of the one that labels the recording with these channels."""
-        return self._choose([self._project(channel.values) for channel in channels])
+        total = sum((channel.values.sum(axis=0, dtype=float) for channel in channels), np.zeros(self.encoder.width))
+        return self._choose(total, sum(len(channel.values) for channel in channels))
 
     def score_features(self, channels: Sequence[Embedding]) -> list[np.ndarray]:
-        projections = [self._project(channel.values) for channel in channels]
-        columns = self._columns_of(self._choose(projections))
-        return [
-            self.table(own[:, columns], channel.heard, channel.frames)
-            for own, channel in zip(projections, channels, strict=True)
-        ]
+        head = self.heads[self.choose_head(channels)] if self.specialists else self.head
+        return [self.table(_apply(head, channel.values), channel.heard, channel.frames) for channel in channels]
 
     def score_recording(self, recording: Recording) -> list[np.ndarray]:
-        channels = listen(recording)
-        projections = self.encoder.run(channels, self._project)
-        chosen = self._choose(projections)
+        channels, all_heads = listen(recording), np.hstack(self.heads)
+        window_sums: list[tuple[np.ndarray, int]] = []
+
+        def finish(window: np.ndarray) -> np.ndarray:
+            """Every head's logits and one sum for each window are far less to keep than the embedding."""
+            window_sums.append((window.sum(axis=0), len(window)))
+            return _apply(all_heads, window)
+
+        logits = self.encoder.run(channels, finish)
+        sums, steps = zip(*window_sums, strict=True)
+        chosen = self._choose(np.sum(sums, axis=0, dtype=float), sum(steps))
         if self.specialists and chosen == 0:
             logger.info("%s: unlike what the model was adapted to, so it is labelled as before", recording.name)
+        columns = slice(chosen * len(self.outputs), (chosen + 1) * len(self.outputs))
         return [
-            self.table(own[:, self._columns_of(chosen)], channel.heard, recording.frames)
-            for own, channel in zip(projections, channels, strict=True)
+            self.table(own[:, columns], channel.heard, recording.frames)
+            for own, channel in zip(logits, channels, strict=True)
         ]
 
-    def _project(self, embedding: np.ndarray) -> np.ndarray:
-        """For each step, every head's logits and then every specialist's likeness: far less to keep than embeddings."""
-        likenesses = [specialist.likeness for specialist in self.specialists]
-        return _apply(np.column_stack([*self.heads, *likenesses]), embedding)
-
-    def _columns_of(self, head: int) -> slice:
-        """Where that head's logits are in the result of `_project`."""
-        return slice(head * len(self.outputs), (head + 1) * len(self.outputs))
-
-    def _choose(self, projections: Sequence[np.ndarray]) -> int:
-        """The position in `heads` of the specialist that a recording is most like, or 0 if it is like none."""
-        if not self.specialists or not any(len(own) for own in projections):
-            return 0
-        by_step = np.concatenate([own[:, -len(self.specialists) :] for own in projections])
-        likenesses = by_step.mean(axis=0, dtype=float)
-        # Of two that learned from the same kind of speech, the later one started from the earlier, and knows more.
-        eligible = np.flatnonzero(likenesses >= max(_LEAST_LIKENESS, likenesses.max() - _NEAR_TIE))
-        return int(eligible[-1]) + 1 if len(eligible) else 0
+    def _choose(self, total: np.ndarray, steps: int) -> int:
+        """The position in `heads` for a recording whose embedding sums to `total` (width,) over so many steps."""
+        position = choose(self.specialists, total / steps, self.anchors) if steps else None
+        return 0 if position is None else position + 1
 
     def stored(self) -> tuple[dict[str, Any], dict[str, Any]]:
         arrays = {"network": self.encoder.network, "bands": self.encoder.bands, "head": self.head}
         if self.anchors:
-            arrays |= {f"anchor_{name}": array for name, array in self.anchors._asdict().items()}
-        if self.specialists:
-            arrays["specialist_heads"] = np.array([specialist.head for specialist in self.specialists])
-            arrays["specialist_likenesses"] = np.array([specialist.likeness for specialist in self.specialists])
-        return {"labels": self.labels}, arrays
+            arrays |= {f"anchor_{name}": array for name, array in asdict(self.anchors).items()}
+        return {"labels": self.labels}, arrays | store_specialists(self.specialists)
 
     @classmethod
     def restore(cls, header: dict[str, Any], arrays: dict[str, Any]) -> NetworkScorer:
         encoder = Encoder(arrays["network"], arrays["bands"])
-        anchors = Anchors(*(arrays[f"anchor_{name}"] for name in Anchors._fields)) if "anchor_mean" in arrays else None
-        pairs = zip(arrays.get("specialist_heads", ()), arrays.get("specialist_likenesses", ()), strict=True)
-        specialists = tuple(
-            Specialist(head.astype(np.float32), likeness.astype(np.float32)) for head, likeness in pairs
-        )
+        names = [f"anchor_{field.name}" for field in fields(Anchors)]
+        anchors = Anchors(*(arrays[name] for name in names)) if "anchor_mean" in arrays else None
+        specialists = restore_specialists(arrays)
         return cls(encoder, arrays["head"].astype(np.float32), tuple(header["labels"]), anchors, specialists)

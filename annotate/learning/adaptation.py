@@ -13,9 +13,10 @@ from typing import NamedTuple
 import numpy as np
 
 from annotate.detection.detector import Detector
-from annotate.detection.network_scorer import Anchors, NetworkScorer, Specialist
+from annotate.detection.network_scorer import NetworkScorer
+from annotate.detection.specialists import Anchors, Specialist
 from annotate.labels.spans import UNSURE, Span, is_token
-from annotate.learning.anchors import find_anchors, fit_likeness, summarise
+from annotate.learning.anchors import find_anchors, find_kinds, summarise
 from annotate.learning.head_fitting import Steps, fit_head, make_lesson, penalty_scale, seed_new_labels
 from annotate.learning.held_back import Comparison, cut_into_pieces, score_piece
 from annotate.learning.new_labels import with_labels
@@ -83,8 +84,8 @@ class _Learner:
         steps = Steps.join([self.lessons[position].steps for position in chosen], _MOST_STEPS)
         seeded = seed_new_labels(self.head, steps, self.is_new)
         head = fit_head(seeded, steps, self.scale, self.is_new, new_only=new_only)
-        likeness = fit_likeness(self.anchors, [self.pieces[position].example.features for position in chosen])
-        specialists = (*self.scorer.specialists, Specialist(head, likeness))
+        kinds = find_kinds(self.anchors, [self.pieces[position].example.features for position in chosen])
+        specialists = (*self.scorer.specialists, Specialist(head, kinds))
         return replace(self.widened, scorer=replace(self.scorer, specialists=specialists))
 
     def cross_validate(self, *, new_only: bool) -> Comparison:

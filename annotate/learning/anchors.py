@@ -1,20 +1,24 @@
-"""Sums up speech of many kinds as `Anchors`, and learns to tell a corpus's recordings from that speech.
+"""Sums up speech of many kinds as `Anchors`, and a corpus as the `Kinds` of speech that it holds.
 
-A recording's profile is the mean of its embedding over all steps of all channels. It follows the language, the
-voices and the microphones.
+`annotate.detection.specialists` defines a recording's profile, traits and likeness.
 """
 
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.cluster.hierarchy import fclusterdata
 
 from annotate.detection.detector import Detector
-from annotate.detection.network_scorer import Anchors, Embedding, NetworkScorer
+from annotate.detection.network_scorer import Embedding, NetworkScorer
+from annotate.detection.specialists import Anchors, Kinds
 
 _RECORDING_AXES = 48
 _STEP_AXES = 96
-# Added to the covariance of the profiles, in units of their mean variance. Less fits a corpus's few voices too closely.
-_SHRINKAGE = 3.0
+# Two groups of recordings are one kind if their mean likeness is above this. Unrelated speech has about 0, and a
+# higher limit splits a kind into its voices, whose centres let more unlike speech pass.
+_SAME_KIND = 0.1
+_LEAST_SHARE = 0.05  # of a corpus's steps. A smaller group is a few odd recordings, which taught the head little
+_MOST_GROUPED = 2000  # recordings. The memory for grouping grows with the square of this
 
 
 def with_offset(values: np.ndarray) -> np.ndarray:
@@ -71,21 +75,17 @@ def find_anchors(scorer: NetworkScorer) -> Anchors | None:
     return None
 
 
-def fit_likeness(anchors: Anchors | None, recordings: Sequence[Sequence[Embedding]]) -> np.ndarray:
-    """A linear map (width + 1,) of a profile: 1 at the mean of these recordings, and 0 at that of the anchors.
-
-    It is Fisher's discriminant, so it disregards the ways in which recordings differ within either group. Without
-    anchors, or without any sound, there is nothing to tell apart, and the map is 1 everywhere.
-    """
+def find_kinds(anchors: Anchors | None, recordings: Sequence[Sequence[Embedding]]) -> Kinds:
+    """Group a corpus's recordings by their likeness. One centre for a mixed corpus would be like none of its parts."""
     profiles, steps = _profiles(recordings)
     if anchors is None or not len(profiles):
-        return np.r_[np.zeros(profiles.shape[1]), 1].astype(np.float32)
-    centre = np.average(profiles, axis=0, weights=steps)
-    own_axes = (profiles - centre) * np.sqrt(steps / steps.sum())[:, None]
-    anchor_axes = anchors.recording_axes.astype(float)
-    covariance = (own_axes.T @ own_axes + anchor_axes.T @ anchor_axes) / 2
-    covariance += _SHRINKAGE * np.square(anchor_axes).sum() / len(centre) * np.eye(len(centre))
-    difference = centre - anchors.mean
-    direction = np.linalg.solve(covariance, difference)
-    direction /= direction @ difference
-    return np.r_[direction, -direction @ anchors.mean].astype(np.float32)
+        return Kinds(np.empty((0, profiles.shape[1]), np.float32))
+    every = 1 + len(profiles) // _MOST_GROUPED
+    profiles, steps = profiles[::every], steps[::every]
+    groups = np.zeros(len(profiles), int)
+    if len(profiles) > 1:
+        groups = fclusterdata(anchors.traits(profiles), 1 - _SAME_KIND, "distance", "cosine", method="average")
+    sizes = np.bincount(groups, steps)
+    kept = np.flatnonzero(sizes >= min(_LEAST_SHARE * sizes.sum(), sizes.max()))
+    centres = [np.average(profiles[groups == group], axis=0, weights=steps[groups == group]) for group in kept]
+    return Kinds(np.array(centres, np.float32))

@@ -12,7 +12,8 @@ import numpy as np
 from scipy.optimize import minimize
 
 from annotate.detection.encoder import FRAMES_PER_STEP
-from annotate.detection.network_scorer import Anchors, log_softmax
+from annotate.detection.network_scorer import log_softmax
+from annotate.detection.specialists import Anchors, whitening
 from annotate.labels.spans import is_token
 from annotate.learning.anchors import with_offset
 from annotate.learning.training_data import Example
@@ -102,11 +103,7 @@ def penalty_scale(anchors: Anchors) -> np.ndarray:
 
     A change costs the mean square by which it moves the logits of the anchors' speech, plus a little for its size.
     """
-    axes = anchors.step_axes.astype(float)
-    _, spreads, directions = np.linalg.svd(axes, full_matrices=False)
-    ridge = _RIDGE * np.square(axes).sum() / axes.shape[1]
-    shrinking = (spreads**2 + ridge) ** -0.5 - ridge**-0.5
-    return (np.eye(axes.shape[1]) * ridge**-0.5 + (directions.T * shrinking) @ directions).astype(np.float32)
+    return whitening(anchors.step_axes, _RIDGE).astype(np.float32)
 
 
 def fit_head(start: np.ndarray, steps: Steps, scale: np.ndarray, new: np.ndarray, *, new_only: bool) -> np.ndarray:

@@ -22,7 +22,7 @@ from annotate.support.files import require_whole, require_writable
 from annotate.support.writing import replacing
 
 FORMAT = "chmm-model"
-VERSION = 2  # version 1 lacks an adapted model's specialists, and its readers would pass over them without a word
+VERSION = 3  # version 1 lacks an adapted model's specialists, and version 2 the centres that choose among them
 MAX_BYTES = 256 << 20
 _HEADER = "model.json"
 _ZIP_START = b"PK"

@@ -39,6 +39,7 @@ _CLIPS = 50  # of the training parliament: ten minutes
 _CALL_CLIP_SECONDS = 30
 _LONG_TOKEN = 0.4  # seconds
 _WIDER = 0.1  # seconds on each side
+_MONOLOGUE_CLIPS = 10  # of each speaker
 
 
 class _Corpus(NamedTuple):
@@ -151,7 +152,12 @@ def report(workspace: Workspace) -> None:
         _write_laughs(workspace.data / "train", Path(folder))
         laughs = load_examples(Path(folder), start.scorer.extract)
     print_table(start, dev, croatian, laughs)
-    _print_conventions(start, dev, workspace.data / "train")
+    with tempfile.TemporaryDirectory() as folder:
+        train = workspace.data / "train"
+        calls = _write_clips(train / "calls", Path(folder, "calls"))
+        talks = _write_clips(train / "unlabelled", Path(folder, "talks"))
+        monologue = [*_named(talks, "en_kate")[:_MONOLOGUE_CLIPS], *_named(talks, "en_mark")[:_MONOLOGUE_CLIPS]]
+        _print_conventions(start, dev, labelled_recordings(train / "parliament")[: 2 * _CLIPS], calls, monologue)
 
 
 def print_table(start: Detector, dev: dict[str, list[Example]], croatian: list[Example], laughs: list[Example]) -> None:
@@ -186,6 +192,10 @@ def _as_feedback(span: Span) -> Span:
     return replace(span, label=FEEDBACK)
 
 
+def _as_filler(span: Span) -> Span:
+    return replace(span, label=FILLER)
+
+
 def _load_relabelled(start: Detector, entries: Sequence[Entry], edit: Callable[[Span], Span]) -> list[Example]:
     """The recordings with `edit` applied to each token, read from files and checked as `train` does."""
     with tempfile.TemporaryDirectory() as folder:
@@ -198,21 +208,36 @@ def _load_relabelled(start: Detector, entries: Sequence[Entry], edit: Callable[[
         return load_examples(Path(folder), start.scorer.extract)
 
 
-def _print_conventions(start: Detector, dev: dict[str, list[Example]], train: Path) -> None:
+def _write_clips(recordings: Path, folder: Path) -> list[Entry]:
+    folder.mkdir()
+    write_call_clips(recordings, folder, _CALL_CLIP_SECONDS)
+    return labelled_recordings(folder)
+
+
+def _named(entries: Sequence[Entry], prefix: str) -> list[Entry]:
+    return [entry for entry in entries if entry.source.name.startswith(prefix)]
+
+
+def _print_conventions(
+    start: Detector, dev: dict[str, list[Example]], clips: list[Entry], calls: list[Entry], monologue: list[Entry]
+) -> None:
     print_header("Convention", "Minutes", "Held-back F", "Replaced", *DEV_SETS, "Worst loss elsewhere")
-    with tempfile.TemporaryDirectory() as folder:
-        write_call_clips(train / "calls", Path(folder), _CALL_CLIP_SECONDS)
-        calls, clips = labelled_recordings(Path(folder)), labelled_recordings(train / "parliament")[: 2 * _CLIPS]
-        for name, own_kind, entries, edit in (
-            (f"Parliament, only fillers over {_LONG_FILLER} s", "parliament", clips, _long_fillers_only),
-            (f"Parliament, fillers {_WIDER} s wider on each side", "parliament", clips, _wider),
-            (f"Calls, only tokens over {_LONG_TOKEN} s", "dialogues", calls, _long_tokens_only),
-            ("Calls, fillers as feedback", "dialogues", calls, _as_feedback),
-        ):
-            _print_convention(start, dev, _Corpus(name, _load_relabelled(start, entries, edit)), own_kind)
+    mixed = [*clips[: _CLIPS // 2], *calls, *monologue[::2]]
+    for name, own_kinds, entries, edit in (
+        (f"Parliament, only fillers over {_LONG_FILLER} s", ["parliament"], clips, _long_fillers_only),
+        (f"Parliament, fillers {_WIDER} s wider on each side", ["parliament"], clips, _wider),
+        (f"Calls, only tokens over {_LONG_TOKEN} s", ["dialogues"], calls, _long_tokens_only),
+        ("Calls, fillers as feedback", ["dialogues"], calls, _as_feedback),
+        ("Calls, feedback as fillers", ["dialogues"], calls, _as_filler),
+        (f"Monologue, only tokens over {_LONG_TOKEN} s", [], monologue, _long_tokens_only),
+        ("Monologue, fillers as feedback", [], monologue, _as_feedback),
+        ("All three, fillers as feedback", ["parliament", "dialogues"], mixed, _as_feedback),
+        ("All three, feedback as fillers", ["parliament", "dialogues"], mixed, _as_filler),
+    ):
+        _print_convention(start, dev, _Corpus(name, _load_relabelled(start, entries, edit)), own_kinds)
 
 
-def _print_convention(start: Detector, dev: dict[str, list[Example]], corpus: _Corpus, own_kind: str) -> None:
+def _print_convention(start: Detector, dev: dict[str, list[Example]], corpus: _Corpus, own_kinds: list[str]) -> None:
     """Each development set's cell also says how many of its recordings the specialist labels."""
     adapted, check = adapt(start, corpus.examples)
     assert isinstance(adapted.scorer, NetworkScorer)
@@ -224,5 +249,5 @@ def _print_convention(start: Detector, dev: dict[str, list[Example]], corpus: _C
         f"{check.before:.3f} to {check.tried:.3f}",
         "yes" if check.replaced else "no",
         *(f"{changes[name]:+.3f} ({taken[name]} of {len(dev[name])})" for name in DEV_SETS),
-        max(0.0, *(-changes[name] for name in DEV_SETS if name != own_kind)),
+        max(0.0, *(-changes[name] for name in DEV_SETS if name not in own_kinds)),
     )

@@ -1,6 +1,6 @@
 import json
 import shutil
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 import numpy as np
 import pytest
@@ -125,7 +125,7 @@ def test_an_adapted_model_labels_files_alike_after_saving(toys, toy_corpus, sess
     assert [span.label for span in from_file] == [span.label for span in toys[5].annotate(adapted).tokens("A")]
     assert {span.label for span in from_file} == {"uh", "beep"}
     assert {span.label for span in loaded.annotate(session_wav).tokens("A")} <= {"filler", "feedback"}
-    assert all(np.array_equal(*pair) for pair in zip(loaded.scorer.anchors, adapted.scorer.anchors, strict=True))
+    np.testing.assert_equal(astuple(loaded.scorer.anchors), astuple(adapted.scorer.anchors))
 
 
 def test_adapting_again_keeps_what_was_learned_before(default, toys, voices, with_new_labels):
@@ -186,7 +186,7 @@ def test_a_model_of_version_1_with_another_network_is_checked_too(root, toy_corp
 
 def test_anchors_that_do_not_fit_the_network_are_damage(default, tmp_path):
     scorer = replace(default.scorer)
-    object.__setattr__(scorer, "anchors", scorer.anchors._replace(mean=np.zeros(3)))
+    object.__setattr__(scorer, "anchors", replace(scorer.anchors, mean=np.zeros(3)))
     replace(default, scorer=scorer).save(tmp_path / "x.chmm")
     with pytest.raises(InputError, match="damaged"):
         Detector.load(tmp_path / "x.chmm")
