@@ -6,6 +6,7 @@ the development set of the same kind of speech, since that is where it is meant 
 
 A second table is of corpora that use the old labels by another convention. These do replace the model, and are meant
 to change its labels on their own kind of speech, so only the other development sets count towards the worst loss.
+The third is that of `specialist_reach`.
 """
 
 import csv
@@ -31,6 +32,7 @@ from annotate.metrics.scoring import compare
 from annotate.support.progress import map_with_progress
 from recipes.tables import DEV_SETS, print_header, print_row
 from recipes.tables.call_clips import write_call_clips
+from recipes.tables.specialist_reach import print_reach
 from recipes.workspace import Workspace
 
 _LATE = 0.5  # seconds
@@ -158,6 +160,7 @@ def report(workspace: Workspace) -> None:
         talks = _write_clips(train / "unlabelled", Path(folder, "talks"))
         monologue = [*_named(talks, "en_kate")[:_MONOLOGUE_CLIPS], *_named(talks, "en_mark")[:_MONOLOGUE_CLIPS]]
         _print_conventions(start, dev, labelled_recordings(train / "parliament")[: 2 * _CLIPS], calls, monologue)
+    print_reach(workspace.data)
 
 
 def print_table(start: Detector, dev: dict[str, list[Example]], croatian: list[Example], laughs: list[Example]) -> None:

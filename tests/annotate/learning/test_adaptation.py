@@ -7,7 +7,9 @@ import pytest
 
 from annotate import Annotation, Detector, InputError, Span
 from annotate.detection.network_scorer import Embedding
+from annotate.detection.specialists import Specialist
 from annotate.learning.adaptation import adapt
+from annotate.learning.anchors import find_kinds
 from annotate.learning.held_back import Comparison, Piece, score_piece
 from annotate.learning.new_labels import with_labels
 from annotate.learning.training_data import load_examples
@@ -204,6 +206,49 @@ def test_a_recording_without_sound_gets_the_general_head(with_new_labels):
     assert scorer.choose_head([Embedding(np.empty((0, scorer.encoder.width)), np.empty(0, int), 100)]) == 0
 
 
+def gated_for(default, recordings):
+    """The default's scorer, with a specialist for these recordings."""
+    scorer = default.scorer
+    return replace(scorer, specialists=(Specialist(scorer.head, find_kinds(scorer.anchors, recordings)),))
+
+
+def test_each_kind_of_a_mixed_corpus_gets_the_specialist(default, toys, voices):
+    scorer = gated_for(default, [*(example.features for example in toys[:5]), voices])
+    assert len(scorer.specialists[0].gate.centres) == 2
+    assert scorer.choose_head(toys[5].features) == scorer.choose_head(voices) == 1
+
+
+def test_one_odd_recording_in_a_large_corpus_does_not_let_its_kind_in(default, toys, voices):
+    scorer = gated_for(default, [*(example.features for example in toys[:5] * 20), voices])
+    assert (scorer.choose_head(toys[5].features), scorer.choose_head(voices)) == (1, 0)
+
+
+def test_a_model_of_version_2_keeps_its_specialist_and_can_gain_another(root, toy_corpus, session_wav, tmp_path):
+    def tokens(detector, path):
+        return [span.label for span in detector.annotate(path).tokens("A")]
+
+    start, unheard = Detector.load(root / "tests" / "files" / "version2" / "adapted.chmm"), toy_corpus / "talk5.wav"
+    assert tokens(start, unheard) == ["uh", "uh"]
+    assert tokens(start, session_wav) == []
+
+    voices, scorer = start.scorer.extract(Recording.load(session_wav)), start.scorer
+    later = Specialist(scorer.head, find_kinds(scorer.anchors, [voices]))
+    replace(start, scorer=replace(scorer, specialists=(*scorer.specialists, later))).save(tmp_path / "both.chmm")
+    both = Detector.load(tmp_path / "both.chmm")
+    assert tokens(both, unheard) == ["uh", "uh"]
+    assert both.scorer.choose_head(voices) == 2
+
+
+def test_centres_that_do_not_fit_the_network_are_damage(default, toys, tmp_path):
+    scorer = gated_for(default, [toys[0].features])
+    (specialist,) = scorer.specialists
+    narrow = specialist._replace(gate=specialist.gate._replace(centres=np.zeros((1, 3))))
+    object.__setattr__(scorer, "specialists", (narrow,))
+    replace(default, scorer=scorer).save(tmp_path / "x.chmm")
+    with pytest.raises(InputError, match="damaged"):
+        Detector.load(tmp_path / "x.chmm")
+
+
 def test_a_gain_counts_only_if_many_pieces_share_it():
     def chance(gains):
         before = [{Key("filler", "event"): Counts(10, 30, 10)} for _ in gains]
@@ -258,6 +303,16 @@ def test_a_new_label_is_learned_alone_where_moving_the_old_ones_would_harm_them(
     adapted, check = adapt(default, calls)
     assert check.learned == ["yes"]
     assert np.array_equal(adapted.scorer.specialists[0].head[:, :-1], default.scorer.head)
+
+
+def test_a_specialist_for_english_calls_takes_another_call_and_no_english_meeting(default, shared):
+    def heard(pattern):
+        return [default.scorer.extract(Recording.load(path)) for path in sorted((shared / "data").glob(pattern))]
+
+    *calls, unheard = heard("train/calls/*.flac")
+    scorer = gated_for(default, calls)
+    assert scorer.choose_head(unheard) == 1
+    assert [scorer.choose_head(meeting) for meeting in heard("dev/meetings/*.flac")] == [0] * 11
 
 
 def test_a_new_name_for_real_fillers_is_learned_and_dialogues_keep_theirs(default, real):
