@@ -11,7 +11,7 @@ from annotate.labels.history import History
 from annotate.labels.labelling import Labelling
 from annotate.labels.scheme import Scheme
 from annotate.labels.spans import SPEECH, UNSURE, Span, is_token
-from annotate.labels.tiers import merged, paint, shared_time, under
+from annotate.labels.tiers import merged, overlay, shared_time, under, without
 from annotate.learning.alignment import Evidence, weigh
 from annotate.speakers.matching import match_speakers
 from annotate.speakers.recording import Recording
@@ -50,21 +50,19 @@ def on_one_tier[Labels: Labelling](reference: Labels) -> Labels:
     A token that someone else's talk mostly covers cannot be heard, and becomes ?. So does time that nobody has
     checked, unless it is known from another tier.
     """
-    name, spans = reference.speakers[0], list[Span]()
-    for speaker, own in reference.tiers.items():
-        others = [span for other, theirs in reference.tiers.items() if other != speaker for span in theirs]
-        other_talk = merged((span for span in others if span.label != UNSURE), SPEECH)
+    name, tiers = reference.speakers[0], reference.tiers
+    known = {who: [span for span in spans if span.label != UNSURE] for who, spans in tiers.items()}
+    spans = [span for own in tiers.values() for span in own if span.label == UNSURE]
+    if reference.by_model:
+        spans = without(spans, (span for own in known.values() for span in own))
+    for speaker, own in known.items():
+        other_talk = merged((span for who, theirs in known.items() if who != speaker for span in theirs), SPEECH)
         for span in own:
             covered = sum(shared_time(span, talk) for talk in under(other_talk, span))
             is_drowned = is_token(span.label) and 2 * covered > span.duration
             spans.append(Span(span.start, span.end, UNSURE if is_drowned else span.label))
-    # Later spans cover earlier ones.
-    ranks = {SPEECH: 1, UNSURE: 0 if reference.by_model else 2}
-    tier: list[Span] = []
-    for span in sorted(spans, key=lambda span: ranks.get(span.label, len(ranks) + 1)):
-        paint(tier, span)
     provenance = replace(reference.provenance, histories={name: History(by_model=reference.by_model)})
-    return replace(reference, tiers={name: tier}, provenance=provenance, written_forms={})
+    return replace(reference, tiers={name: overlay(spans)}, provenance=provenance, written_forms={})
 
 
 def tiers_by_channel(reference: Labelling, recording: Recording) -> list[str | None]:

@@ -14,12 +14,12 @@ from chmm import Transitions, viterbi
 from chmm.topology import runs
 
 # Neighbouring moments are far from independent, so their log-likelihoods count only this much.
-_SCALES = {"prints": 0.2, "colours": 0.2, "directions": 0.2}
+_SCALES = {"prints": 0.5, "colours": 0.5, "directions": 0.4}
 _LARGEST_EVIDENCE = 3.0  # of one moment, so that a click cannot force a change of speaker
-_WINDOW_SCALE, _WINDOW_FLOOR = 0.3, 0.05
-_PAUSE_SCALE = 1.0
-_TO_PAUSE, _TO_OTHER_VOICE = 0.02, 1e-4  # in each moment
-_LEAST_OVERLAP = 0.5
+_WINDOW_SCALE, _WINDOW_FLOOR = 0.15, 0.05
+_PAUSE_SCALE = 2.0
+_TO_PAUSE, _TO_OTHER_VOICE = 0.02, 1e-3  # in each moment
+_LEAST_OVERLAP = 0.7
 _LONGEST_RESPONSE = 20  # moments
 _BLOCK_MOMENTS = 20_000
 

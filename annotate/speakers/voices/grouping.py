@@ -6,7 +6,7 @@ from annotate.speakers.voices.comparing import Judge, compare, unit_length
 from annotate.speakers.voices.pieces import Pieces
 from annotate.speakers.voices.windows import Windows
 
-_PRINT_WEIGHT = 3  # of a voiceprint of length 1, beside the whitened colours and directions
+_PRINT_WEIGHT = 5  # of a voiceprint of length 1, beside the whitened colours and directions
 _MOST_PIECES_TO_LINK = 1500  # the memory for linking grows with the square of this
 _SHORTEST_TO_LINK = 0.4  # seconds
 _MOST_GROUPS = 26

@@ -14,6 +14,7 @@ from annotate.speakers.voices.traits import Traits
 from annotate.speakers.voices.windows import LOCAL_SPEAKERS, MOMENTS_A_SECOND, Windows
 
 _SHORTEST, _LONGEST = 5, 2 * MOMENTS_A_SECOND  # moments
+_LONGEST_PAUSE = 4
 _MOST_PIECES_TO_WHITEN = 1000
 # Added to the variance of each trait. That of the prints is in units of their mean square.
 _RIDGES = {"prints": 1.0, "colours": 0.006, "directions": 0.006}
@@ -41,8 +42,10 @@ def cut(windows: Windows) -> list[np.ndarray]:
         likeliest = classes[first - start : stop - start].argmax(axis=1)
         for speaker in range(1, 1 + LOCAL_SPEAKERS):
             alone = first + np.flatnonzero(likeliest == speaker)
-            if len(alone) >= _SHORTEST:
-                pieces += np.array_split(alone, -(-len(alone) // _LONGEST))
+            # The network often misses a change of speaker across a pause.
+            for unit in np.split(alone, 1 + np.flatnonzero(np.diff(alone) > _LONGEST_PAUSE)):
+                if len(unit) >= _SHORTEST:
+                    pieces += np.array_split(unit, -(-len(unit) // _LONGEST))
     return sorted(pieces, key=lambda moments: moments[0])
 
 
