@@ -44,7 +44,9 @@ class Channel:
 
 def listen(recording: Recording) -> list[Channel]:
     """What the network gets to hear of each speaker."""
-    return [Channel(s.voice.signal, s.voice.activity.level, s.leak_share, _frames_to_hear(s)) for s in recording.speakers]
+    return [
+        Channel(s.voice.signal, s.voice.activity.level, s.leak_share, _frames_to_hear(s)) for s in recording.speakers
+    ]
 
 
 def _frames_to_hear(speaker: Speaker) -> np.ndarray:

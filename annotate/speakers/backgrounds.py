@@ -85,6 +85,9 @@ def background_shares(sounds: Sequence[Sound], lulls: Lulls) -> np.ndarray:
     frames = len(sounds[0].usable)
     shares = np.zeros((len(sounds), frames), np.float32)
 
+    if len(lulls.with_background) < _FEWEST_MOMENTS:
+        return shares
+
     @lru_cache(_MOST_MOMENTS)
     def bands_of(moment: int) -> np.ndarray:
         return _band_powers(sounds, range(moment * _MOMENT_FRAMES, (moment + 1) * _MOMENT_FRAMES))

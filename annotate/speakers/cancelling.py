@@ -9,11 +9,11 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-import scipy.fft
 
 from annotate.audio.tracks import Track
 from annotate.speakers.excerpts import EXCERPT_FRAMES
-from annotate.speakers.leak_paths import EARLY_TAPS, LATE_TAPS, LeakPath, Talker, find_talkers
+from annotate.speakers.filtering import LATE_TAPS, filtered, in_pieces
+from annotate.speakers.leak_paths import LeakPath, Talker, find_talkers
 from annotate.speakers.sound import Sound
 from annotate.support.progress import with_progress
 from chmm.runtime import parallel_map
@@ -24,16 +24,18 @@ from cqt_f0.clock import excerpt
 _GAIN_FRAMES = 11
 _BLOCK_EXCERPTS = 15
 _BLOCK_FRAMES = _BLOCK_EXCERPTS * EXCERPT_FRAMES
-# A block is read with margins, which hold all that a filter and a gain reach. With them it is a quick size for an FFT.
+# A block is read with margins, which hold all that a filter and a gain reach. With them it is 8 s long.
 _FRAMES_BEFORE, _FRAMES_AFTER = LATE_TAPS // HOP + 14, 12
 _SAMPLES = (_FRAMES_BEFORE + _BLOCK_FRAMES + _FRAMES_AFTER) * HOP
 _INSIDE = slice(_FRAMES_BEFORE, -_FRAMES_AFTER)
 
 _MOST_TALKERS = 4  # in one block, so that the cost grows with the channels and not with their pairs
+_REACH = 40  # excerpts; if no leak is found so near a block, none is subtracted
 _STRONG_LEAK = 10 ** (-10 / 10)
 _HEADROOM = 1.5  # over a path's high gain
 _GOOD_FIT = 0.4  # the share of a syllable's power that a leak must explain for its fitted gain to be believed
 _IN_MEMORY_BYTES = 16 << 20  # for all the cleaned tracks
+_GLIDE = np.array([np.ones(HOP), np.linspace(-0.5, 0.5, HOP)], np.float32)
 _TINY = np.float32(1e-15)
 
 
@@ -46,7 +48,7 @@ class _Voice(NamedTuple):
     """A talker, in one block."""
 
     channel: int
-    spectrum: np.ndarray
+    pieces: np.ndarray  # from `in_pieces`
     paths: Mapping[int, LeakPath]  # by listener
 
 
@@ -78,15 +80,16 @@ def _clean_block(sounds: Sequence[Sound], talkers: Sequence[Talker], first: int)
     start = (first - _FRAMES_BEFORE) * HOP
     heard = [excerpt(sound.signal, start, start + _SAMPLES) for sound in sounds]
     block = range(first // EXCERPT_FRAMES, first // EXCERPT_FRAMES + _BLOCK_EXCERPTS)
-    chief = sorted(talkers, key=lambda talker: talker.claim(block), reverse=True)[:_MOST_TALKERS]
-    voices = [_Voice(talker.channel, scipy.fft.rfft(heard[talker.channel]), talker.paths(block)) for talker in chief]
+    is_leaking = any(talker.claim(range(block.start - _REACH, block.stop + _REACH))[0] for talker in talkers)
+    chief = sorted(talkers, key=lambda talker: talker.claim(block), reverse=True)[: _MOST_TALKERS if is_leaking else 0]
+    voices = [_Voice(talker.channel, in_pieces(heard[talker.channel]), talker.paths(block)) for talker in chief]
 
     def purified(voice: _Voice) -> _Voice:
         """A talker's channel holds the listener's leak, and would take their own voice from them if that is strong."""
         if all(other.paths[voice.channel].strength < _STRONG_LEAK for other in voices if voice.channel in other.paths):
             return voice
         samples, _ = _without_leaks(heard, voices, voice.channel)
-        return voice._replace(spectrum=scipy.fft.rfft(samples.ravel()))
+        return voice._replace(pieces=in_pieces(samples.ravel()))
 
     return parallel_map(partial(_without_leaks, heard, parallel_map(purified, voices)), range(len(sounds)))
 
@@ -100,12 +103,10 @@ def _without_leaks(
     for voice in voices:
         if (path := voice.paths.get(listener)) is None:
             continue
-        filtered = scipy.fft.irfft(voice.spectrum * scipy.fft.rfft(path.taps, _SAMPLES))
-        predicted = np.roll(filtered, -EARLY_TAPS).reshape(-1, HOP)
+        predicted = filtered(voice.pieces, path.response).reshape(-1, HOP)
         gains = _gains(samples, predicted, path)
         # The gain glides through each frame, since a step would click.
-        glide = np.gradient(gains)[:, None] * np.linspace(-0.5, 0.5, HOP, dtype=np.float32)
-        samples = samples - predicted * (gains[:, None] + glide)
+        samples = samples - predicted * (np.column_stack([gains, np.gradient(gains)]) @ _GLIDE)
         # A low gain may mean that the filter did not fit, and the leak is there all the same.
         left += np.vecdot(predicted, predicted) * np.maximum(gains, path.usual_gain) ** 2 * (path.left / HOP)
     return samples, left

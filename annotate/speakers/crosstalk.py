@@ -28,7 +28,7 @@ _MIX_TOLERANCE = np.log(10 ** (4 / 10))
 _FRAMES_PER_DIFFERENCE = 2000  # a single short word from a second microphone must be enough to tell
 
 
-def _coupling(heard: np.ndarray, said: np.ndarray) -> float:
+def coupling(heard: np.ndarray, said: np.ndarray) -> float:
     """The share of a talker's power that arrives in a listener's microphone, from the talker's loud frames."""
     if not len(said):
         return 0.0
@@ -47,7 +47,7 @@ def leak_gains(sounds: Sequence[Sound]) -> np.ndarray:
         for listener, heard in enumerate(syllables):
             if listener != talker:
                 shared = loud[sounds[listener].usable[loud]]
-                gains[listener] = _coupling(heard[shared], syllables[talker][shared])
+                gains[listener] = coupling(heard[shared], syllables[talker][shared])
         return gains
 
     gains = np.array(parallel_map(from_talker, range(len(sounds)))).T

@@ -59,21 +59,30 @@ def _find_bangs(signal: Signal, syllables: np.ndarray) -> np.ndarray:
         return bangs
     usual = speech_level(np.partition(syllables, rest)[:rest])
     starts, stops, is_loud = runs(syllables > _BANG_ABOVE_SPEECH * usual)
-    for start, stop in zip(starts[is_loud], stops[is_loud], strict=True):
-        bangs[start:stop] = not _has_pitch(signal, start, stop)
-    if not bangs.any():
-        return bangs
-    # Loud words were left out of `usual`, so it may be only the level of the noise or of a leak.
-    level = speech_level(syllables[~bangs])
-    for start, stop in zip(starts[is_loud], stops[is_loud], strict=True):
-        if bangs[start] and syllables[start:stop].max() > _BANG_ABOVE_SPEECH * level:
-            ringing = np.r_[syllables[stop : stop + _LONGEST_RING], 0]
-            # It ends when it has died away, or when something else grows louder.
-            has_ended = (ringing < _RUNG_OUT * level) | (ringing > 2 * np.minimum.accumulate(ringing))
-            bangs[max(start - SYLLABLE_FRAMES // 2, 0) : stop + has_ended.argmax()] = True
-        else:
-            bangs[start:stop] = False
-    return bangs
+    suspects = [
+        slice(*run) for run in zip(starts[is_loud], stops[is_loud], strict=True) if not _has_pitch(signal, *run)
+    ]
+    # Loud words were left out of `usual`, so it may be only the level of the noise or of a leak. Each suspect that is
+    # cleared raises the level again.
+    while suspects:
+        bangs[:] = False
+        for frames in suspects:
+            bangs[frames] = True
+        level = speech_level(syllables[~bangs])
+        louder = [frames for frames in suspects if syllables[frames].max() > _BANG_ABOVE_SPEECH * level]
+        if len(louder) == len(suspects):
+            for frames in suspects:
+                bangs[max(frames.start - SYLLABLE_FRAMES // 2, 0) : _end_of_ring(syllables, frames.stop, level)] = True
+            return bangs
+        suspects = louder
+    return np.zeros_like(bangs)
+
+
+def _end_of_ring(syllables: np.ndarray, first: int, level: float) -> int:
+    """The frame at which a bang has died away, or something else grows louder."""
+    ringing = np.r_[syllables[first : first + _LONGEST_RING], 0]
+    has_ended = (ringing < _RUNG_OUT * level) | (ringing > 2 * np.minimum.accumulate(ringing))
+    return first + int(has_ended.argmax())
 
 
 def _has_pitch(signal: Signal, start: int, stop: int) -> bool:

@@ -36,7 +36,7 @@ _FLOOR_QUANTILE = 0.03
 _FEWEST_LEAK_STEPS = 2 * _SECOND
 _STEADY_LEAK = 7  # between the quartiles of the ratio of two channels
 _OWN_VOICE = 6  # by which a channel's loud moments exceed the other channels
-_FOLLOWING_SHARE = 0.6  # of a step in the level, that the leak or the noise must take
+_FOLLOWING_SHARE = 0.5  # of a step in the level, that the leak or the noise must take
 _BIN = 3
 _REFINEMENTS = 2
 

@@ -12,30 +12,32 @@ from typing import NamedTuple
 import numpy as np
 import scipy.fft
 
+from annotate.speakers.crosstalk import ONLY_LEAK, coupling
 from annotate.speakers.excerpts import (
     EXCERPT_SAMPLES,
     LEAST_LEAD,
-    LONGEST_DELAY,
     delays,
     excerpt_powers,
     spectra,
     spread_over,
 )
+from annotate.speakers.filtering import EARLY_TAPS, LATE_TAPS, response_of
 from annotate.speakers.sound import Sound
 from chmm.runtime import parallel_map
 
 _NOBODY = -1
-EARLY_TAPS, LATE_TAPS = LONGEST_DELAY, 3840  # of a filter, before and after the moment itself
 _FEWEST_EXCERPTS = 4  # for a filter
 _RUN_EXCERPTS = 32  # to which it is fitted; fewer would follow movement sooner, but fit worse
 
 # Powers are against each channel's own level.
 _LOUD = 10 ** (-13 / 10)
 _FAINTEST_LEAK = 10 ** (-24 / 10)  # against its source; a fainter one covers nothing, and is not worth the time
+_HARMLESS_LEAK = 10 ** (-17 / 10)  # if it is steady
 _LOUDEST_LEAK = 10 ** (3 / 10)
 _PLAINLY_LOUDER = 10 ** (8 / 10)
 _RIVALS = 3  # the loudest channel is compared with so many of the next
-_PROBE_EVERY, _FEWEST_PROBES, _LEAST_LED_SHARE = 50, 48, 0.1
+_PROBE_EVERY, _FEWEST_PROBES = 25, 48
+_TROUBLESOME_SHARE = 0.05  # of the loud excerpts
 
 _REWEIGHTINGS = 3
 _TRUSTED_ERROR = 0.02  # of a bin's power; no bin weighs more for fitting better than this
@@ -48,7 +50,7 @@ _TINY = np.float32(1e-20)
 class LeakPath(NamedTuple):
     """How one channel's voice arrives in another."""
 
-    taps: np.ndarray  # (EARLY_TAPS + LATE_TAPS,)
+    response: np.ndarray  # the filter, from `response_of`
     low_gain: float  # by which the filtered voice had to be scaled, over the excerpts
     usual_gain: float
     high_gain: float
@@ -69,7 +71,7 @@ class Talker:
     def claim(self, block: range) -> tuple[int, float]:
         """Of a block of excerpts, how many are the talker's, and then how loud their channel is."""
         start, stop = np.searchsorted(self._excerpts, [block.start, block.stop])
-        return stop - start, self._powers[self.channel, block.start : block.stop].sum()
+        return stop - start, self._powers[self.channel, max(block.start, 0) : block.stop].sum()
 
     def paths(self, block: range) -> Mapping[int, LeakPath]:
         """By listener, from the talker's excerpts around this block. Blocks must be asked for in order."""
@@ -90,26 +92,39 @@ class Talker:
             return None
         path = _fit_path(said[matters], spectra(self._sounds[listener], run[matters]))
         scale = np.sqrt(self._sounds[listener].activity.level / self._sounds[self.channel].activity.level)
-        return path._replace(taps=path.taps * np.float32(scale)) if path.left < _MOST_LEFT else None
+        return path._replace(response=path.response * np.float32(scale)) if path.left < _MOST_LEFT else None
 
 
 def find_talkers(sounds: Sequence[Sound]) -> list[Talker]:
-    """The channels whose voices leak into others. If a sample of the excerpts shows no leak, the rest are not read."""
+    """The channels whose voices leak into others, or none if a sample shows that no leak needs subtracting."""
     powers = excerpt_powers(sounds)
     second, first = np.sort(powers, axis=0)[-2:]
-    candidates = np.flatnonzero((first > _LOUD) & (second > _FAINTEST_LEAK * first))
-    owners = np.full(powers.shape[1], _NOBODY)
+    is_loud = first > _LOUD
+    shared = np.flatnonzero(is_loud & (second > _FAINTEST_LEAK * first))
 
-    def examine(excerpts: np.ndarray) -> None:
-        owners[excerpts] = parallel_map(lambda number: _owner(sounds, number, powers[:, number]), excerpts)
+    def owners_of(excerpts: np.ndarray) -> np.ndarray:
+        return np.array(parallel_map(lambda number: _owner(sounds, number, powers[:, number]), excerpts), int)
 
-    probes = spread_over(candidates, max(_FEWEST_PROBES, len(candidates) // _PROBE_EVERY))
-    examine(probes)
-    if np.count_nonzero(owners != _NOBODY) <= _LEAST_LED_SHARE * len(probes):
+    # Without cross-talk, these are only the excerpts in which two people talk at once, and they have no owner.
+    suspects = shared[_is_troublesome(powers)[shared]]
+    probes = spread_over(suspects, max(_FEWEST_PROBES, len(suspects) // _PROBE_EVERY))
+    troublesome = np.count_nonzero(owners_of(probes) != _NOBODY) * len(suspects) / max(len(probes), 1)
+    if troublesome <= _TROUBLESOME_SHARE * np.count_nonzero(is_loud):
         return []
-    examine(np.setdiff1d(candidates, probes))
-    by_channel = enumerate(np.flatnonzero(owners == channel) for channel in range(len(sounds)))
+    owners = owners_of(shared)
+    by_channel = enumerate(shared[owners == channel] for channel in range(len(sounds)))
     return [Talker(sounds, powers, channel, own) for channel, own in by_channel if len(own) >= _FEWEST_EXCERPTS]
+
+
+def _is_troublesome(powers: np.ndarray) -> np.ndarray:
+    """(excerpts,): whether a second channel is louder than a faint and steady leak, which need only be marked."""
+    loudest, found = powers.argmax(axis=0), np.zeros(powers.shape[1], bool)
+    for talker, said in enumerate(powers):
+        own = np.flatnonzero((loudest == talker) & (said > _LOUD))
+        for heard in np.delete(powers[:, own], talker, axis=0):
+            harmless = np.clip(coupling(heard, said[own]) / ONLY_LEAK, _FAINTEST_LEAK, _HARMLESS_LEAK)
+            found[own] |= heard > harmless * said[own]
+    return found
 
 
 def _owner(sounds: Sequence[Sound], number: int, powers: np.ndarray) -> int:
@@ -144,7 +159,9 @@ def _fit_path(said: np.ndarray, heard: np.ndarray) -> LeakPath:
     low, usual, high = np.quantile(gains, _GAIN_QUANTILES).tolist()
     removed = gains.ravel() ** 2 * (said_power @ _power(response))
     strength = float(np.median(removed / (said_power.sum(axis=1) + _TINY)))
-    return LeakPath(taps, low, usual, high, strength, left=float(np.median(errors.sum(axis=1) / (removed + _TINY))))
+    return LeakPath(
+        response_of(taps), low, usual, high, strength, left=float(np.median(errors.sum(axis=1) / (removed + _TINY)))
+    )
 
 
 def _power(bins: np.ndarray) -> np.ndarray:
