@@ -10,14 +10,16 @@ from cqt_f0.clock import excerpt
 _TONE_STEPS = 10  # of a syllable each; nobody holds a vowel so steady for this long
 _TONE_RIPPLE = 10 ** (0.3 / 10)
 _TONE_ABOVE_QUIET = 10 ** (20 / 10)  # a hum that never stops is the channel's noise, and no disturbance
+_FAINTEST_TONE = 10 ** (-15 / 10)  # of the speaker's level
 _QUIET_QUANTILE = 0.1
 
 _BANG_FRAMES, _BANG_SHARE = 200, 0.01  # bangs fill at most so many frames, or this share of a long recording
 _BANG_ABOVE_SPEECH = 10 ** (12 / 10)
 _LONGEST_RING = 100  # frames
-_RUNG_OUT = 10 ** (-15 / 10)  # of the speaker's level
+_RUNG_OUT = 10 ** (-30 / 10)  # of the speaker's level
 _VOICE_WINDOW = 4 * HOP
 _VOICE_PERIODS = slice(SAMPLE_RATE // 500, SAMPLE_RATE // 70)
+_VOICE_BAND = (300, 2000)  # hertz
 _LEAST_PERIODICITY = 0.4
 _MOST_VOICE_WINDOWS = 25
 
@@ -43,7 +45,7 @@ def _find_tones(syllables: np.ndarray) -> np.ndarray:
     if len(changing) < _TONE_STEPS:
         return tones
     quiet = np.quantile(changing, _QUIET_QUANTILE)
-    loud = max(_TONE_ABOVE_QUIET * quiet, _RUNG_OUT * speech_level(changing))
+    loud = max(_TONE_ABOVE_QUIET * quiet, _FAINTEST_TONE * speech_level(changing))
     for start, stop in zip(starts[lasting], stops[lasting], strict=True):
         if steps[start] > loud:
             # Its edges lie within the steps next to the steady ones.
@@ -88,7 +90,10 @@ def _end_of_ring(syllables: np.ndarray, first: int, level: float) -> int:
 def _has_pitch(signal: Signal, start: int, stop: int) -> bool:
     """Whether the sound in these frames repeats at the period of a voice."""
     count = min(max((stop - start) * HOP // _VOICE_WINDOW, 1), _MOST_VOICE_WINDOWS)
-    # Differences flatten the spectrum, so that a thud's slow swing does not look like a period.
-    windows = np.diff(excerpt(signal, start * HOP, start * HOP + count * _VOICE_WINDOW + 1)).reshape(count, -1)
-    correlations = np.fft.irfft(np.abs(np.fft.rfft(windows.astype(float), 2 * _VOICE_WINDOW)) ** 2)
+    windows = excerpt(signal, start * HOP, start * HOP + count * _VOICE_WINDOW).reshape(count, -1).astype(float)
+    power = np.abs(np.fft.rfft(windows - windows.mean(axis=1, keepdims=True), 2 * _VOICE_WINDOW)) ** 2
+    # Below this band, a thud's slow swing looks like a period. Above it, a word's hiss hides one.
+    hertz = np.fft.rfftfreq(2 * _VOICE_WINDOW, 1 / SAMPLE_RATE)
+    low, high = _VOICE_BAND
+    correlations = np.fft.irfft(power * np.minimum(hertz / low, 1) ** 4 * (hertz < high))
     return bool(correlations[:, _VOICE_PERIODS].max(axis=1).sum() > _LEAST_PERIODICITY * correlations[:, 0].sum())

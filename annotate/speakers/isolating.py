@@ -43,4 +43,4 @@ def _isolate_live(sounds: Sequence[Sound]) -> list[Isolated]:
         voices = [cleaned[channel] for channel in personal]
         for channel, background in zip(personal, background_shares(voices, find_lulls(voices)), strict=True):
             np.maximum(shares[channel], background, out=shares[channel])
-    return list(map(Isolated, cleaned, shares))
+    return list(map(Isolated, cleaned, shares, strict=True))
