@@ -35,8 +35,9 @@ _HOLD_FRAMES = 5  # it reaches each microphone at another time
 _ROOM_MARGIN = 10 ** (6 / 10)  # and a room makes each band louder in some of them
 _CEILING_QUANTILE, _CEILING_MARGIN = 0.98, 10 ** (5 / 10)
 _LOUD_QUANTILE = 0.9
-_SLIPS_THROUGH = 10 ** (-15 / 10)  # of its power, which is taken for the owner's all the same
+_SLIPS_THROUGH = 10 ** (-13 / 10)  # of its power, which is taken for the owner's all the same
 _OWN_FRAMES = 5
+_BRIDGED_FRAMES = 25
 _TINY = np.float32(1e-12)
 
 
@@ -98,7 +99,14 @@ def background_shares(sounds: Sequence[Sound], lulls: Lulls) -> np.ndarray:
             sample = np.hstack([bands_of(n) for n in np.sort(_nearest(lulls.with_background, middle, _MOST_MOMENTS))])
             stop = min(first + _BLOCK_MOMENTS * _MOMENT_FRAMES, frames)
             shares[:, first:stop] = _shares(_band_powers(sounds, range(first, stop)), sample)
-    return shares
+    return _without_short_peaks(shares)
+
+
+def _without_short_peaks(shares: np.ndarray) -> np.ndarray:
+    """A consonant or a short pause in the owner's speech sinks under the background, but is theirs all the same."""
+    from scipy.ndimage import grey_opening
+
+    return grey_opening(shares, (1, _BRIDGED_FRAMES))
 
 
 def _nearest(moments: np.ndarray, middle: int, count: int) -> np.ndarray:

@@ -20,7 +20,9 @@ _RUNG_OUT = 10 ** (-30 / 10)  # of the speaker's level
 _VOICE_WINDOW = 4 * HOP
 _VOICE_PERIODS = slice(SAMPLE_RATE // 500, SAMPLE_RATE // 70)
 _VOICE_BAND = (300, 2000)  # hertz
-_LEAST_PERIODICITY = 0.4
+_LEAST_PERIODICITY, _SURE_PERIODICITY = 0.4, 0.7
+_SHARP_PEAK = 5.5  # the loudest frame against the mean
+_TINY = 1e-30
 _MOST_VOICE_WINDOWS = 25
 
 
@@ -31,7 +33,7 @@ def find_disturbances(signal: Signal, power: np.ndarray) -> np.ndarray:
     syllables = moving_mean(power, SYLLABLE_FRAMES)
     tones = _find_tones(syllables)
     syllables[tones] = 0
-    return tones | _find_bangs(signal, syllables)
+    return tones | _find_bangs(signal, power, syllables)
 
 
 def _find_tones(syllables: np.ndarray) -> np.ndarray:
@@ -53,7 +55,7 @@ def _find_tones(syllables: np.ndarray) -> np.ndarray:
     return tones
 
 
-def _find_bangs(signal: Signal, syllables: np.ndarray) -> np.ndarray:
+def _find_bangs(signal: Signal, power: np.ndarray, syllables: np.ndarray) -> np.ndarray:
     """A bang is far louder than the rest and has no pitch. A quiet listener's one word is as loud, but has one."""
     bangs = np.zeros(len(syllables), bool)
     rest = len(syllables) - max(_BANG_FRAMES, round(_BANG_SHARE * len(syllables)))
@@ -61,9 +63,8 @@ def _find_bangs(signal: Signal, syllables: np.ndarray) -> np.ndarray:
         return bangs
     usual = speech_level(np.partition(syllables, rest)[:rest])
     starts, stops, is_loud = runs(syllables > _BANG_ABOVE_SPEECH * usual)
-    suspects = [
-        slice(*run) for run in zip(starts[is_loud], stops[is_loud], strict=True) if not _has_pitch(signal, *run)
-    ]
+    loud = map(slice, starts[is_loud], stops[is_loud], strict=True)
+    suspects = [frames for frames in loud if not _is_voice(signal, power, frames)]
     # Loud words were left out of `usual`, so it may be only the level of the noise or of a leak. Each suspect that is
     # cleared raises the level again.
     while suspects:
@@ -87,8 +88,14 @@ def _end_of_ring(syllables: np.ndarray, first: int, level: float) -> int:
     return first + int(has_ended.argmax())
 
 
-def _has_pitch(signal: Signal, start: int, stop: int) -> bool:
-    """Whether the sound in these frames repeats at the period of a voice."""
+def _is_voice(signal: Signal, power: np.ndarray, frames: slice) -> bool:
+    """A door or a table may ring at a voice's pitch, but it begins with a peak that a word lacks."""
+    has_peak = power[frames].max() > _SHARP_PEAK * power[frames].mean()
+    return _periodicity(signal, frames.start, frames.stop) > (_SURE_PERIODICITY if has_peak else _LEAST_PERIODICITY)
+
+
+def _periodicity(signal: Signal, start: int, stop: int) -> float:
+    """From 0 to 1, how well the sound in these frames repeats at the period of a voice."""
     count = min(max((stop - start) * HOP // _VOICE_WINDOW, 1), _MOST_VOICE_WINDOWS)
     windows = excerpt(signal, start * HOP, start * HOP + count * _VOICE_WINDOW).reshape(count, -1).astype(float)
     power = np.abs(np.fft.rfft(windows - windows.mean(axis=1, keepdims=True), 2 * _VOICE_WINDOW)) ** 2
@@ -96,4 +103,4 @@ def _has_pitch(signal: Signal, start: int, stop: int) -> bool:
     hertz = np.fft.rfftfreq(2 * _VOICE_WINDOW, 1 / SAMPLE_RATE)
     low, high = _VOICE_BAND
     correlations = np.fft.irfft(power * np.minimum(hertz / low, 1) ** 4 * (hertz < high))
-    return bool(correlations[:, _VOICE_PERIODS].max(axis=1).sum() > _LEAST_PERIODICITY * correlations[:, 0].sum())
+    return float(correlations[:, _VOICE_PERIODS].max(axis=1).sum() / (correlations[:, 0].sum() + _TINY))

@@ -145,9 +145,12 @@ def _confirmed(steps: list[_Step], own: np.ndarray, others: np.ndarray) -> list[
         doubtful = [number for number, size in enumerate(sizes) if abs(size) < _LEAST_STEP]
         if not doubtful:
             return [_Step(step.at, size) for step, size in zip(steps, sizes, strict=True)]
-        # The stretches on either side of a false step are one, so the other steps are measured anew.
-        weakest = min(doubtful, key=lambda number: abs(steps[number].size))
-        steps = steps[:weakest] + steps[weakest + 1 :]
+        # The stretches on either side of a false step are one, so the steps next to it wait to be measured anew.
+        false: set[int] = set()
+        for number in sorted(doubtful, key=lambda number: abs(steps[number].size)):
+            if false.isdisjoint((number - 1, number + 1)):
+                false.add(number)
+        steps = [step for number, step in enumerate(steps) if number not in false]
     return steps
 
 
