@@ -16,7 +16,7 @@ from cqt_f0 import SAMPLE_RATE
 from cqt_f0.activity import SYLLABLE_FRAMES, moving_mean
 from cqt_f0.mel import WINDOW, band_power, mel_triangles
 
-_MOMENT_FRAMES = 30
+_MOMENT_FRAMES = 30  # the recording is cut into moments of this length
 # Powers are against each channel's own level.
 _LOUDEST, _FAINTEST = 10 ** (-6 / 10), 10 ** (-32 / 10)
 _ABOVE_NOISE = 10 ** (4 / 10)
@@ -36,8 +36,8 @@ _ROOM_MARGIN = 10 ** (6 / 10)  # and a room makes each band louder in some of th
 _CEILING_QUANTILE, _CEILING_MARGIN = 0.98, 10 ** (5 / 10)
 _LOUD_QUANTILE = 0.9
 _SLIPS_THROUGH = 10 ** (-13 / 10)  # of its power, which is taken for the owner's all the same
-_OWN_FRAMES = 5
-_BRIDGED_FRAMES = 25
+_OWN_FRAMES = 5  # over which the owner's power is averaged
+_BRIDGED_FRAMES = 25  # the longest gap in the owner's speech that is still theirs
 _TINY = np.float32(1e-12)
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from annotate.speakers.backgrounds import background_shares, find_lulls
-from annotate.speakers.cancelling import cancel_leaks
+from annotate.speakers.cancelling import Cancelled, cancel_leaks
 from annotate.speakers.crosstalk import leak_shares
 from annotate.speakers.knobs import undo_knobs
 from annotate.speakers.microphones import Microphone, judge_microphones
@@ -34,10 +34,13 @@ def _isolate_live(sounds: Sequence[Sound]) -> list[Isolated]:
     levelled = undo_knobs(sounds) if sounds else []
     if len(levelled) < 2:
         return [Isolated(sound, np.zeros_like(sound.activity.power)) for sound in levelled]
-    cleaned, left = zip(*cancel_leaks(levelled), strict=True)
+    kinds, cancelled = judge_microphones(levelled), cancel_leaks(levelled)
+    for channel, kind in enumerate(kinds):
+        if kind is Microphone.ONLY_LEAKS:  # what subtraction leaves would set its level, and pass for a voice
+            cancelled[channel] = Cancelled(levelled[channel], None)
+    cleaned, left = zip(*cancelled, strict=True)
     shares = leak_shares(cleaned, left)
 
-    kinds = judge_microphones(levelled)
     personal = [channel for channel, kind in enumerate(kinds) if kind is Microphone.PERSONAL]
     if len(personal) > 1:
         voices = [cleaned[channel] for channel in personal]
