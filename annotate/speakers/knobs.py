@@ -37,6 +37,7 @@ _FEWEST_LEAK_STEPS = 2 * _SECOND
 _STEADY_LEAK = 7  # between the quartiles of the ratio of two channels
 _OWN_VOICE = 6  # by which a channel's loud moments exceed the other channels
 _FOLLOWING_SHARE = 0.5  # of a step in the level, that the leak or the noise must take
+_VOICELESS_SHARE = 0.75  # the same, where the level may be that of a background
 _BIN = 3
 _REFINEMENTS = 2
 
@@ -159,17 +160,17 @@ def _turn_between(before: _Stretch | None, after: _Stretch | None) -> float:
     if before is None or after is None:
         return 0.0
     level, floor, leak = after.level - before.level, after.floor - before.floor, after.leak - before.leak
-    if not (before.has_own_voice and after.has_own_voice):
-        # A background that falls quiet lowers the noise too, but in every channel.
-        floor -= after.others_floor - before.others_floor
 
-    def follows_level(change: float) -> bool:
-        return change * level > _FOLLOWING_SHARE * level**2
+    def follows_level(change: float, share: float = _FOLLOWING_SHARE) -> bool:
+        return change * level > share * level**2
 
     # The leak is the best measure, since it does not depend on how loudly anyone spoke.
     if follows_level(leak):
         return leak
-    return level if follows_level(floor) else 0.0
+    if before.has_own_voice and after.has_own_voice:
+        return level if follows_level(floor) else 0.0
+    # A background that falls quiet lowers the noise too, but in every channel.
+    return level if follows_level(floor - (after.others_floor - before.others_floor), _VOICELESS_SHARE) else 0.0
 
 
 def _measure(own: np.ndarray, others: np.ndarray) -> _Stretch | None:

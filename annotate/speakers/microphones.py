@@ -67,14 +67,15 @@ class _Comparison:
         self._levels = np.array([sound.activity.level for sound in sounds])
 
     def is_often_nearer(self, channel: int, rival: int) -> bool:
-        loud, (is_louder,) = self._louder(channel, [rival], _LOUDER)
-        if np.count_nonzero(is_louder) > _NEARER_SHARE * len(loud):
+        if self._is_often_louder(channel, [rival]):
             return True
-        sample = spread_over(loud, _MOST_EXCERPTS)
+        sample = spread_over(np.flatnonzero(self._powers[channel] > _LOUD), _MOST_EXCERPTS)
         return sum(self._leads(channel, [rival], number) for number in sample) > _NEARER_SHARE * len(sample)
 
     def is_ever_nearest(self, channel: int, rivals: list[int]) -> bool:
-        """A single word is enough, since a listener may say little else."""
+        """A single word is enough if it is far louder, since a listener may say little else."""
+        if self._is_often_louder(channel, rivals):
+            return True
         loud, is_louder = self._louder(channel, rivals, _FAR_LOUDER)
         if not rivals or is_louder.all(axis=0).any():
             return True
@@ -85,6 +86,10 @@ class _Comparison:
             if leads == _FEWEST_LEADS:
                 return True
         return False
+
+    def _is_often_louder(self, channel: int, rivals: list[int]) -> bool:
+        loud, is_louder = self._louder(channel, rivals, _LOUDER)
+        return bool(np.count_nonzero(is_louder.all(axis=0)) > _NEARER_SHARE * len(loud))
 
     def _louder(self, channel: int, rivals: list[int], margin: float) -> tuple[np.ndarray, np.ndarray]:
         """A channel's loud excerpts, and (rivals, those excerpts): whether it is louder by this margin."""
