@@ -37,7 +37,7 @@ _FEWEST_LEAK_STEPS = 2 * _SECOND
 _STEADY_LEAK = 7  # between the quartiles of the ratio of two channels
 _OWN_VOICE = 6  # by which a channel's loud moments exceed the other channels
 _FOLLOWING_SHARE = 0.5  # of a step in the level, that the leak or the noise must take
-_VOICELESS_SHARE = 0.75  # the same, where the level may be that of a background
+_VOICELESS_SHARE = 0.65  # the same, where the level may be that of a background
 _BIN = 3
 _REFINEMENTS = 2
 
