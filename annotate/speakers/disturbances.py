@@ -10,15 +10,19 @@ from cqt_f0.clock import excerpt
 _TONE_STEPS = 10  # of a syllable each; nobody holds a vowel so steady for this long
 _TONE_RIPPLE = 10 ** (0.3 / 10)
 _TONE_ABOVE_QUIET = 10 ** (20 / 10)  # a hum that never stops is the channel's noise, and no disturbance
+_FAINTEST_TONE = 10 ** (-15 / 10)  # of the speaker's level
 _QUIET_QUANTILE = 0.1
 
 _BANG_FRAMES, _BANG_SHARE = 200, 0.01  # bangs fill at most so many frames, or this share of a long recording
 _BANG_ABOVE_SPEECH = 10 ** (12 / 10)
 _LONGEST_RING = 100  # frames
-_RUNG_OUT = 10 ** (-15 / 10)  # of the speaker's level
+_RUNG_OUT = 10 ** (-30 / 10)  # of the speaker's level
 _VOICE_WINDOW = 4 * HOP
 _VOICE_PERIODS = slice(SAMPLE_RATE // 500, SAMPLE_RATE // 70)
-_LEAST_PERIODICITY = 0.4
+_VOICE_BAND = (300, 2000)  # hertz
+_LEAST_PERIODICITY, _SURE_PERIODICITY = 0.4, 0.7
+_SHARP_PEAK = 5.5  # the loudest frame against the mean
+_TINY = 1e-30
 _MOST_VOICE_WINDOWS = 25
 
 
@@ -29,7 +33,7 @@ def find_disturbances(signal: Signal, power: np.ndarray) -> np.ndarray:
     syllables = moving_mean(power, SYLLABLE_FRAMES)
     tones = _find_tones(syllables)
     syllables[tones] = 0
-    return tones | _find_bangs(signal, syllables)
+    return tones | _find_bangs(signal, power, syllables)
 
 
 def _find_tones(syllables: np.ndarray) -> np.ndarray:
@@ -43,7 +47,7 @@ def _find_tones(syllables: np.ndarray) -> np.ndarray:
     if len(changing) < _TONE_STEPS:
         return tones
     quiet = np.quantile(changing, _QUIET_QUANTILE)
-    loud = max(_TONE_ABOVE_QUIET * quiet, _RUNG_OUT * speech_level(changing))
+    loud = max(_TONE_ABOVE_QUIET * quiet, _FAINTEST_TONE * speech_level(changing))
     for start, stop in zip(starts[lasting], stops[lasting], strict=True):
         if steps[start] > loud:
             # Its edges lie within the steps next to the steady ones.
@@ -51,7 +55,7 @@ def _find_tones(syllables: np.ndarray) -> np.ndarray:
     return tones
 
 
-def _find_bangs(signal: Signal, syllables: np.ndarray) -> np.ndarray:
+def _find_bangs(signal: Signal, power: np.ndarray, syllables: np.ndarray) -> np.ndarray:
     """A bang is far louder than the rest and has no pitch. A quiet listener's one word is as loud, but has one."""
     bangs = np.zeros(len(syllables), bool)
     rest = len(syllables) - max(_BANG_FRAMES, round(_BANG_SHARE * len(syllables)))
@@ -59,27 +63,44 @@ def _find_bangs(signal: Signal, syllables: np.ndarray) -> np.ndarray:
         return bangs
     usual = speech_level(np.partition(syllables, rest)[:rest])
     starts, stops, is_loud = runs(syllables > _BANG_ABOVE_SPEECH * usual)
-    for start, stop in zip(starts[is_loud], stops[is_loud], strict=True):
-        bangs[start:stop] = not _has_pitch(signal, start, stop)
-    if not bangs.any():
-        return bangs
-    # Loud words were left out of `usual`, so it may be only the level of the noise or of a leak.
-    level = speech_level(syllables[~bangs])
-    for start, stop in zip(starts[is_loud], stops[is_loud], strict=True):
-        if bangs[start] and syllables[start:stop].max() > _BANG_ABOVE_SPEECH * level:
-            ringing = np.r_[syllables[stop : stop + _LONGEST_RING], 0]
-            # It ends when it has died away, or when something else grows louder.
-            has_ended = (ringing < _RUNG_OUT * level) | (ringing > 2 * np.minimum.accumulate(ringing))
-            bangs[max(start - SYLLABLE_FRAMES // 2, 0) : stop + has_ended.argmax()] = True
-        else:
-            bangs[start:stop] = False
-    return bangs
+    loud = map(slice, starts[is_loud], stops[is_loud], strict=True)
+    suspects = [frames for frames in loud if not _is_voice(signal, power, frames)]
+    # Loud words were left out of `usual`, so it may be only the level of the noise or of a leak. Each suspect that is
+    # cleared raises the level again.
+    while suspects:
+        bangs[:] = False
+        for frames in suspects:
+            bangs[frames] = True
+        level = speech_level(syllables[~bangs])
+        louder = [frames for frames in suspects if syllables[frames].max() > _BANG_ABOVE_SPEECH * level]
+        if len(louder) == len(suspects):
+            for frames in suspects:
+                bangs[max(frames.start - SYLLABLE_FRAMES // 2, 0) : _end_of_ring(syllables, frames.stop, level)] = True
+            return bangs
+        suspects = louder
+    return np.zeros_like(bangs)
 
 
-def _has_pitch(signal: Signal, start: int, stop: int) -> bool:
-    """Whether the sound in these frames repeats at the period of a voice."""
+def _end_of_ring(syllables: np.ndarray, first: int, level: float) -> int:
+    """The frame at which a bang has died away, or something else grows louder."""
+    ringing = np.r_[syllables[first : first + _LONGEST_RING], 0]
+    has_ended = (ringing < _RUNG_OUT * level) | (ringing > 2 * np.minimum.accumulate(ringing))
+    return first + int(has_ended.argmax())
+
+
+def _is_voice(signal: Signal, power: np.ndarray, frames: slice) -> bool:
+    """A door or a table may ring at a voice's pitch, but it begins with a peak that a word lacks."""
+    has_peak = power[frames].max() > _SHARP_PEAK * power[frames].mean()
+    return _periodicity(signal, frames.start, frames.stop) > (_SURE_PERIODICITY if has_peak else _LEAST_PERIODICITY)
+
+
+def _periodicity(signal: Signal, start: int, stop: int) -> float:
+    """From 0 to 1, how well the sound in these frames repeats at the period of a voice."""
     count = min(max((stop - start) * HOP // _VOICE_WINDOW, 1), _MOST_VOICE_WINDOWS)
-    # Differences flatten the spectrum, so that a thud's slow swing does not look like a period.
-    windows = np.diff(excerpt(signal, start * HOP, start * HOP + count * _VOICE_WINDOW + 1)).reshape(count, -1)
-    correlations = np.fft.irfft(np.abs(np.fft.rfft(windows.astype(float), 2 * _VOICE_WINDOW)) ** 2)
-    return bool(correlations[:, _VOICE_PERIODS].max(axis=1).sum() > _LEAST_PERIODICITY * correlations[:, 0].sum())
+    windows = excerpt(signal, start * HOP, start * HOP + count * _VOICE_WINDOW).reshape(count, -1).astype(float)
+    power = np.abs(np.fft.rfft(windows - windows.mean(axis=1, keepdims=True), 2 * _VOICE_WINDOW)) ** 2
+    # Below this band, a thud's slow swing looks like a period. Above it, a word's hiss hides one.
+    hertz = np.fft.rfftfreq(2 * _VOICE_WINDOW, 1 / SAMPLE_RATE)
+    low, high = _VOICE_BAND
+    correlations = np.fft.irfft(power * np.minimum(hertz / low, 1) ** 4 * (hertz < high))
+    return float(correlations[:, _VOICE_PERIODS].max(axis=1).sum() / (correlations[:, 0].sum() + _TINY))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from annotate.speakers.backgrounds import background_shares, find_lulls
-from annotate.speakers.cancelling import cancel_leaks
+from annotate.speakers.cancelling import Cancelled, cancel_leaks
 from annotate.speakers.crosstalk import leak_shares
 from annotate.speakers.knobs import undo_knobs
 from annotate.speakers.microphones import Microphone, judge_microphones
@@ -38,7 +38,12 @@ def isolate(channels: Levelled) -> list[Isolated]:
     isolated = [Isolated(sound, np.zeros_like(sound.activity.power)) for sound in channels.sounds]
     live = [channel for channel, kind in enumerate(channels.kinds) if kind is not Microphone.DEAD]
     if len(live) > 1:
-        cleaned, left = zip(*cancel_leaks([channels.sounds[channel] for channel in live]), strict=True)
+        cancelled = cancel_leaks([channels.sounds[channel] for channel in live])
+        for position, channel in enumerate(live):
+            # What subtraction leaves of such a channel would set its level, and pass for a voice.
+            if channels.kinds[channel] is Microphone.ONLY_LEAKS:
+                cancelled[position] = Cancelled(channels.sounds[channel], None)
+        cleaned, left = zip(*cancelled, strict=True)
         for channel, sound, leak_share in zip(live, cleaned, leak_shares(cleaned, left), strict=True):
             isolated[channel] = Isolated(sound, leak_share)
 
