@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from annotate import Detector
+from annotate.support import model_file
 from recipes.workspace import Workspace
 
 _ROOT = Path(__file__).parents[1]
@@ -29,7 +30,7 @@ _TABLES = (
     "targets",
     nargs=-1,
     required=True,
-    type=click.Choice(["classic", "default", "anchors", "turns", "example", *_TABLES]),
+    type=click.Choice(["classic", "default", "anchors", "voices", "turns", "example", *_TABLES]),
 )
 @click.option("--work", type=click.Path(path_type=Path), default="build/recipes", help="Where finished steps are kept.")
 def main(data: Path, targets: tuple[str, ...], work: Path) -> None:
@@ -47,6 +48,9 @@ def main(data: Path, targets: tuple[str, ...], work: Path) -> None:
         elif target == "anchors":  # for the shipped network as it is, without training it again
             with_anchors = import_module("recipes.neural.anchoring").with_anchors
             with_anchors(workspace, Detector.load(), parliament=True).save(_MODELS / "default.chmm", overwrite=True)
+        elif target == "voices":
+            contents = import_module("recipes.voices.build").build(workspace)
+            model_file.write(_MODELS / "voices.chmm", contents, overwrite=True)
         elif target == "turns":
             import_module("recipes.turns").build_voice(workspace)
             import_module("recipes.turns").build_turns(workspace).save(_MODELS / "turns.chmm", overwrite=True)

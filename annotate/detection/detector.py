@@ -94,6 +94,8 @@ class Detector:
         with model_file.opened(path) as (header, arrays, checksum):
             if header["kind"] == "turns":
                 raise InputError(f"{path}: is a turn-taking model, for `chmm turns`")
+            if header["kind"] == "voices":
+                raise InputError(f"{path}: only tells voices apart, and is used without being named")
             return cls._restore(header, arrays, {"name": path.stem, "sha256": checksum})
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:

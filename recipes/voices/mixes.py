@@ -156,7 +156,8 @@ def made_up(material: Material, number: int) -> Mix:
     rng = np.random.default_rng(number)
     count = rng.choice(list(_PEOPLE_SHARES), p=list(_PEOPLE_SHARES.values()))
     if number % 10 == 0:
-        dry = read_channels(rng.choice(sorted(material.train.glob("calls/*.flac"))))
+        calls = sorted(material.train.glob("calls/*.flac"))
+        dry = read_channels(calls[rng.integers(len(calls))])
         length = min(round(rng.uniform(25, 240) * SAMPLE_RATE), dry.shape[1])
         start = rng.integers(dry.shape[1] - length + 1)
         return _record("calls", dry[:, start : start + length], material, rng)

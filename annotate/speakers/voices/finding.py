@@ -9,7 +9,7 @@ from annotate.speakers.voices import pieces, traits
 from annotate.speakers.voices.comparing import Judge
 from annotate.speakers.voices.decoding import decode
 from annotate.speakers.voices.grouping import group
-from annotate.speakers.voices.model import VoiceModel, shipped_model
+from annotate.speakers.voices.model import Networks, shipped_model
 from annotate.speakers.voices.talk import Talk
 from annotate.speakers.voices.windows import FRAMES_PER_MOMENT, MOMENTS_A_SECOND, Windows, segment
 
@@ -34,20 +34,20 @@ def find_voices(recording: Recording, count: int | None = None) -> Talk:
     is_too_short = recording.frames < MOMENTS_A_SECOND * FRAMES_PER_MOMENT
     if count == 1 or is_too_short or not recording.speakers[recording.mix.position].speaking.any():
         return Talk.monologue(recording.frames, count or 1)
-    model = shipped_model()
-    talk = tell_apart(listen(recording, model), model.judge, count)
+    networks, judge = shipped_model()
+    talk = tell_apart(listen(recording, networks), judge, count)
     return Talk(count or talk.voices, *(np.repeat(own, FRAMES_PER_MOMENT)[: recording.frames] for own in talk[1:]))
 
 
-def listen(recording: Recording, model: VoiceModel) -> Heard:
+def listen(recording: Recording, networks: Networks) -> Heard:
     assert recording.mix
     speaker = recording.speakers[recording.mix.position]
     signal, activity = speaker.voice
     power = np.pad(activity.power / activity.level, (0, -recording.frames % FRAMES_PER_MOMENT))
     by_moment = power.reshape(-1, FRAMES_PER_MOMENT).mean(axis=1)
     return Heard(
-        segment(model.segmentation, signal, activity.level, len(by_moment)),
-        traits.measure(model.voiceprints, signal, activity.level, recording.mix.sides, len(by_moment)),
+        segment(networks.segmentation, signal, activity.level, len(by_moment)),
+        traits.measure(networks.voiceprints, signal, activity.level, recording.mix.sides, len(by_moment)),
         np.maximum(by_moment / (by_moment + _HALF_LOUD), _LEAST_LOUDNESS).astype(np.float32),
     )
 

@@ -11,14 +11,16 @@ from annotate.support.networks import open_network
 PATH = Path(__file__).parents[2] / "models" / "voices.chmm"
 
 
-class VoiceModel(NamedTuple):
+class Networks(NamedTuple):
     segmentation: Any  # a session from samples (1, 1, samples) to the log probabilities (1, steps, 7) of who talks
     voiceprints: Any  # a session from log-mels (1, frames, bands) to (1, moments, width)
-    judge: Judge
+
+    @classmethod
+    def open(cls, segmentation: bytes, voiceprints: bytes) -> Networks:
+        return cls(open_network(segmentation), open_network(voiceprints))
 
 
 @cache
-def shipped_model() -> VoiceModel:
+def shipped_model() -> tuple[Networks, Judge]:
     with model_file.opened(PATH) as (_, arrays, _):
-        judge = Judge(*(arrays[name] for name in Judge._fields))
-        return VoiceModel(open_network(arrays["segmentation"]), open_network(arrays["voiceprints"]), judge)
+        return Networks.open(arrays["segmentation"], arrays["voiceprints"]), Judge(arrays["hidden"], arrays["output"])
