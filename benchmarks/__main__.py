@@ -8,7 +8,7 @@ import click
 
 from benchmarks.material import Material
 
-SECTIONS = ("paper", "models", "annotation", "scale", "groups", "learning", "labels", "live")
+SECTIONS = ("paper", "models", "annotation", "scale", "groups", "mixes", "learning", "labels", "live")
 
 
 @click.command()
@@ -20,9 +20,12 @@ SECTIONS = ("paper", "models", "annotation", "scale", "groups", "learning", "lab
     help="A stereo dialogue, or a folder of them. It is repeated to each length.",
 )
 @click.option("--maptask", type=click.Path(exists=True, path_type=Path), help="A Map Task release, to time its events.")
-def main(sections: tuple[str, ...], audio: Path, maptask: Path | None) -> None:
+@click.option(
+    "--senko", type=click.Path(exists=True, path_type=Path), help="A Python with Senko, which needs 3.13 or older."
+)
+def main(sections: tuple[str, ...], audio: Path, maptask: Path | None, senko: Path | None) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        material = Material(audio, Path(folder), maptask)
+        material = Material(audio, Path(folder), maptask, senko)
         for section in sections or SECTIONS:
             import_module(f"benchmarks.{section}").run(material)
 

@@ -39,6 +39,7 @@ class Material:
     source: Path
     folder: Path
     maptask: Path | None = None
+    senko: Path | None = None  # a Python that has it
 
     @cached_property
     def samples(self) -> np.ndarray:

@@ -17,6 +17,7 @@ _TABLES = (
     "configurations",
     "ablations",
     "robustness",
+    "speakers",
     "learning_curve",
     "flawed_corpora",
     "guards",

@@ -44,7 +44,7 @@ def conclude(recording: Recording, source: Source) -> Conclusion:
         talk = find_voices(recording, microphones)
 
     text = f"{_equipment(recording)}, {_in_words(talk.voices, 'voice')}"
-    if talk.voices == 1 and microphones > 1 and not source.voices:
+    if talk.voices == 1 and microphones > 1:
         return Conclusion(recording, recording.names, None, text)
     if talk.voices == microphones > 1:
         talk = _with_owner_in_place(talk, recording)

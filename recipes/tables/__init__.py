@@ -4,20 +4,20 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from annotate import Annotation
-from annotate.corpus.pairing import labelled_recordings
+from annotate.corpus.pairing import Entry, labelled_recordings
 from annotate.metrics.counts import Counts, Key, Scores, pool
-from annotate.metrics.scoring import compare
+from annotate.metrics.scoring import compare, with_voices_matched
 from chmm.runtime import parallel_map
 
 DEV_SETS = ("parliament", "dialogues", "meetings")
 
 
 def score_folder(folder: Path, annotate: Callable[[Path], Annotation]) -> Scores:
-    return pool(
-        parallel_map(
-            lambda e: compare(Annotation.load(e.labels), annotate(e.source.files[0])), labelled_recordings(folder)
-        )
-    )
+    def score(entry: Entry) -> Scores:
+        reference = Annotation.load(entry.labels)
+        return compare(reference, with_voices_matched(reference, annotate(entry.source.files[0])))
+
+    return pool(parallel_map(score, labelled_recordings(folder)))
 
 
 def f_scores(scores: Scores, keys: Iterable[str]) -> list[float]:
