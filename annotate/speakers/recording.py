@@ -14,6 +14,7 @@ from annotate.labels.names import LETTERS, checked_names, require_few_enough, re
 from annotate.speakers.clocks import Clock
 from annotate.speakers.crosstalk import ONLY_LEAK, group_copies
 from annotate.speakers.isolating import Levelled, isolate
+from annotate.speakers.microphones import Microphone
 from annotate.speakers.mix import Mix, clearest, mixed_channels
 from annotate.speakers.sound import Sound
 from annotate.speakers.synchronising import synchronise
@@ -126,11 +127,13 @@ def _arrange(source: Source, names: Sequence[str], sounds: Sequence[Sound]) -> t
         _account_for_channels(source, names, groups)
         return _speakers(names or LETTERS, distinct, channels), None
 
-    sides = [sound for channel in mixed for sound in copies[channel]]
+    hearing = [channel for channel, kind in enumerate(channels.kinds) if kind is not Microphone.DEAD]
+    sides = [sound for channel in hearing for sound in copies[channel]]
     if len(mixed) == 1:
         speakers = _speakers(names if len(names) == len(distinct) else LETTERS, distinct, channels)
         return speakers, Mix(mixed[0], sides, is_stereo=False)
-    heard = [sides[clearest(sides)]]
+    with_voices = [distinct[channel] for channel in mixed]
+    heard = [with_voices[clearest(with_voices)]]
     return _speakers(names or LETTERS, heard, Levelled.of(heard)), Mix(0, sides, is_stereo=True)
 
 

@@ -9,8 +9,11 @@ from annotate.speakers.voices.windows import Windows
 
 _ENOUGH_SECONDS = 40  # more talk than this makes a group's traits no surer, since a voice drifts
 _PRIOR_AGREEMENT, _PRIOR_MEETINGS = 0.7, 2.0  # for groups that seldom share a window
+_SUBSTANTIAL_SECONDS = 3
 _MOST_MEETINGS = 200.0
 _PRIOR_WEIGHT = 25  # moments, by which a small group's spread is drawn towards the usual
+_SHARE_ALONG_A_LINE = 1 / 8  # of the spread in all directions
+_LEAST_SPREAD = 0.01
 
 
 class Judge(NamedTuple):
@@ -31,13 +34,55 @@ def unit_length(vectors: np.ndarray) -> np.ndarray:
 def compare(pieces: Pieces, windows: Windows, groups: np.ndarray) -> np.ndarray:
     """Cues (groups, groups, cues) for each two groups. `groups` (pieces,) numbers them from 0, without a gap."""
     members = np.eye(groups.max() + 1, dtype=np.float32)[groups]
-    seconds = np.minimum(pieces.seconds @ members, _ENOUGH_SECONDS)
-    prints = unit_length(members.T @ pieces.prints)
-    cues = [np.log(np.minimum.outer(seconds, seconds)), np.log(np.maximum.outer(seconds, seconds)), prints @ prints.T]
-    cues += _agreement(windows.shared_seconds(pieces.spread(groups), len(seconds)))
+    seconds = pieces.seconds @ members
+    centres = unit_length(members.T @ pieces.prints)
+    distances, gaps = [1 - centres @ centres.T], []
     for means in pieces.means:
-        cues += _separation(means, members * pieces.weights[:, None], groups)
-    return np.stack(cues, axis=-1)
+        distance, gap = _separation(means, members * pieces.weights[:, None], groups)
+        distances.append(distance)
+        gaps.append(gap)
+
+    # What counts as far depends on the recording, so each pair is also set against the one that differs most.
+    lesser = np.minimum.outer(seconds, seconds)
+    is_substantial = lesser >= min(_SUBSTANTIAL_SECONDS, np.sort(seconds)[-2])
+    relative = [distance - distance[is_substantial].max() for distance in distances]
+    standing = [np.log(lesser / seconds.sum()), np.full_like(lesser, np.log(len(seconds)))]
+
+    agreement = _agreement(windows.shared_seconds(pieces.spread(groups), len(seconds)))
+    cues = (distances, gaps, relative, standing, agreement, _alternation(pieces, groups), _habits(pieces, members))
+    return np.stack([cue for kind in cues for cue in kind], axis=-1)
+
+
+def _habits(pieces: Pieces, members: np.ndarray) -> list[np.ndarray]:
+    """Of the smaller group and of the larger: its talk, how long and how loud its pieces are, and how alike.
+
+    A group of noises, or of everyone's "yeah", has short and unlike pieces. `members` is (pieces, groups).
+    """
+    by_seconds = members * pieces.seconds[:, None]
+    seconds = by_seconds.sum(axis=0)
+    habits = (
+        np.log(np.minimum(seconds, _ENOUGH_SECONDS)),
+        np.log(pieces.seconds @ by_seconds / seconds),
+        pieces.weights @ members / seconds,
+        np.linalg.norm(by_seconds.T @ unit_length(pieces.prints), axis=1) / seconds,
+    )
+    ranks = seconds.argsort().argsort()
+    is_smaller = ranks[:, None] <= ranks
+    return [np.where(is_wanted, own[:, None], own) for own in habits for is_wanted in (is_smaller, ~is_smaller)]
+
+
+def _alternation(pieces: Pieces, groups: np.ndarray) -> list[np.ndarray]:
+    """How often one group's piece follows the other's, against chance: at all, and without a pause between.
+
+    People hold the floor for several pieces. Two groups of one voice are shuffled together, or are far apart in time.
+    """
+    count, sizes = groups.max() + 1, np.bincount(groups)
+    by_chance = 2 * np.outer(sizes, sizes) / np.add.outer(sizes, sizes)
+    cues = []
+    for follows in (np.ones_like(pieces.runs_on), pieces.runs_on):
+        changes = np.bincount(groups[:-1] * count + groups[1:], follows, count * count).reshape(count, count)
+        cues.append(np.log((changes + changes.T + 0.5) / (by_chance * follows.mean() + 1)))
+    return cues
 
 
 def _agreement(shared: np.ndarray) -> list[np.ndarray]:
@@ -48,7 +93,7 @@ def _agreement(shared: np.ndarray) -> list[np.ndarray]:
     return [agreement, np.log1p(np.minimum(meetings, _MOST_MEETINGS))]
 
 
-def _separation(means: np.ndarray, weights: np.ndarray, groups: np.ndarray) -> list[np.ndarray]:
+def _separation(means: np.ndarray, weights: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The distance between two groups' centres, and the same against their pieces' spread along the line between.
 
     Any cloud of pieces can be cut in two. Only the second cue shows whether there is a gap. `weights` is (pieces,
@@ -61,5 +106,7 @@ def _separation(means: np.ndarray, weights: np.ndarray, groups: np.ndarray) -> l
     along = towards - np.take_along_axis(towards, groups[:, None], axis=1)
     scatter = weights.T @ np.square(along) / np.maximum(distances, np.finfo(np.float32).tiny)
     usual = weights.sum(axis=1) @ np.square(means - centres[groups]).sum(axis=1) / totals.sum()
-    spread = (scatter + scatter.T + _PRIOR_WEIGHT * usual / 8) / (totals[:, None] + totals + _PRIOR_WEIGHT)
-    return [np.log1p(distances), np.log1p(distances / (spread + 0.01))]
+    spread = (scatter + scatter.T + _PRIOR_WEIGHT * usual * _SHARE_ALONG_A_LINE) / (
+        totals[:, None] + totals + _PRIOR_WEIGHT
+    )
+    return np.log1p(distances), np.log1p(distances / (spread + _LEAST_SPREAD))

@@ -13,7 +13,7 @@ _MOST_GROUPS = 26
 _GROUPS_A_ROOT_SECOND = 1.2
 _ROUNDS = 2
 _LEAST_VOICE_SECONDS, _LEAST_VOICE_SHARE = 1.0, 0.01  # less talk than either is too little to be called a person
-_LEAST_LOG_ODDS = 0.0
+_LEAST_LOG_ODDS = -0.5  # in doubt, two groups are merged
 
 
 def _places(pieces: Pieces) -> np.ndarray:

@@ -23,6 +23,7 @@ _RIDGES = {"prints": 1.0, "colours": 0.006, "directions": 0.006}
 class Pieces(NamedTuple):
     owners: np.ndarray  # (moments,): the piece that each belongs to, or NOBODY
     seconds: np.ndarray  # (pieces,)
+    runs_on: np.ndarray  # (pieces - 1,): whether the next one follows without a pause
     weights: np.ndarray  # (pieces,): its moments, of which the quiet ones count less
     prints: np.ndarray  # (pieces, width): the sum of its voiceprints, as the network gives them
     means: Traits  # (pieces, width): its mean traits, whitened
@@ -68,4 +69,5 @@ def describe(pieces: list[np.ndarray], traits: Traits, loudness: np.ndarray) -> 
         means.append(mean @ whitening[-1])
     prints = np.array([traits.prints[moments].sum(axis=0, dtype=np.float32) for moments in pieces])
     seconds = np.array([len(moments) for moments in pieces]) / MOMENTS_A_SECOND
-    return Pieces(owners, seconds, weights, prints, Traits(*means), Traits(*whitening))
+    runs_on = np.array([after[0] - before[-1] <= _LONGEST_PAUSE for before, after in pairwise(pieces)])
+    return Pieces(owners, seconds, runs_on, weights, prints, Traits(*means), Traits(*whitening))

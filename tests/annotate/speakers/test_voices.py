@@ -80,7 +80,7 @@ def test_groups_of_one_voice_lie_closer_than_those_of_two():
     described = pieces.describe(pieces.cut(windows), made_up_traits(voices), np.ones(len(voices), np.float32))
     cues = compare(described, windows, np.repeat([0, 1, 2], 8))
     np.testing.assert_allclose(cues, cues.transpose(1, 0, 2), atol=1e-5)
-    colours = slice(7, 9)
+    colours = [2, 5]  # their distance, and the gap between them
     assert (cues[0, 2, colours] > 2 * cues[0, 1, colours]).all()
 
 
