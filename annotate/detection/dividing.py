@@ -15,7 +15,7 @@ _RESPONSE_BONUS = np.float32(3)
 
 def divide(table: np.ndarray, talk: Talk, labels: Sequence[str]) -> list[np.ndarray]:
     """Each voice's table (frames, states), from that of the mix. `labels` are the decoder's, silence first."""
-    if talk.voices == 1:
+    if talk.voices == 1 and not talk.has_background:
         return [table]
     by_label = table.reshape(len(table), len(labels), STATES_PER_LABEL)
     overlap = np.flatnonzero(talk.second != NOBODY)

@@ -11,7 +11,7 @@ from annotate.labels.names import LETTERS, checked_names
 from annotate.speakers.recording import Recording
 from annotate.speakers.synchronising import record_of
 from annotate.speakers.voices.finding import find_voices
-from annotate.speakers.voices.talk import Talk
+from annotate.speakers.voices.talk import NOBODY, Talk
 
 _NUMBERS = "no one two three four five six seven eight nine ten".split()
 
@@ -44,6 +44,8 @@ def conclude(recording: Recording, source: Source) -> Conclusion:
         talk = find_voices(recording, microphones)
 
     text = f"{_equipment(recording)}, {_in_words(talk.voices, 'voice')}"
+    if talk.has_background:
+        text += " and a background that is left out"
     if talk.voices == 1 and microphones > 1:
         return Conclusion(recording, recording.names, None, text)
     if talk.voices == microphones > 1:
@@ -55,10 +57,11 @@ def _with_owner_in_place(talk: Talk, recording: Recording) -> Talk:
     """The loudest voice is that of the working microphone's owner, and gets that channel's number."""
     assert recording.mix
     speaker = recording.speakers[recording.mix.position]
-    voices, power = talk.lead[speaker.speaking], speaker.activity.power[speaker.speaking]
+    talking = speaker.speaking & (talk.lead != NOBODY)
+    voices, power = talk.lead[talking], speaker.activity.power[talking]
     mean_powers = np.bincount(voices, power, talk.voices) / (np.bincount(voices, minlength=talk.voices) + 1)
     owner = mean_powers.argmax()
-    return talk.renumbered(np.insert(np.delete(np.arange(talk.voices), owner), recording.mix.position, owner))
+    return talk.of(np.insert(np.delete(np.arange(talk.voices), owner), recording.mix.position, owner))
 
 
 def _equipment(recording: Recording) -> str:

@@ -15,7 +15,7 @@ from recipes.voices.export import SEGMENTATION, export_segmentation, export_voic
 from recipes.voices.judging import Lesson, train_judge
 from recipes.workspace import LICENCE, Workspace
 
-JUDGE_MIXES = range(400)
+JUDGE_MIXES = range(600)
 
 
 def _lessons(material: mixes.Material, networks: Networks) -> Iterable[Lesson]:

@@ -42,7 +42,7 @@ def _sameness(talk: np.ndarray, sizes: np.ndarray) -> np.ndarray:
 
 def _pairs(lesson: Lesson, judge: Judge | None) -> Iterator[_Pairs]:
     """The pairs at each step down to one group, as the judge merges them, or else as the truth does."""
-    windows, traits, loudness = lesson.heard
+    windows, traits, loudness = lesson.heard.windows, lesson.heard.traits, lesson.heard.loudness
     cuts = pieces.cut(windows)
     if len(cuts) < 2:
         return

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import soundfile
 import soxr
+from scipy import signal
 
 from cqt_f0 import HOP, SAMPLE_RATE, find_activity, frame_power
 from recipes.simulator import sounds
@@ -21,7 +22,7 @@ _MEDIAN_TURN, _TURN_SPREAD = 2.0, 0.9  # in seconds, and in their logarithm
 _RESPONSES_A_SECOND = 0.12
 _OFFICE_DIRECTIONS = 37
 _PEOPLE_SHARES = {1: 0.2, 2: 0.4, 3: 0.2, 4: 0.2}
-_SETTING_SHARES = {"mono": 0.55, "telephone": 0.2, "stereo": 0.17, "office": 0.08}
+_SETTING_SHARES = {"mono": 0.4, "headsets": 0.2, "telephone": 0.15, "stereo": 0.17, "office": 0.08}
 _MOVING_SHARE = 0.4  # of the people, who shift in their seats
 _NOISES_A_MINUTE = 2
 
@@ -119,7 +120,9 @@ def _in_room(track: np.ndarray, reverberation: float, side: float | None, rng: n
 
 def _voices(dry: np.ndarray, setting: str, train: Path, rng: np.random.Generator) -> Iterator[np.ndarray]:
     """Each person as the microphones hear them: (channels, samples)."""
-    if setting == "office":
+    if setting == "headsets":  # mixed down, so that no room tells them apart
+        yield from dry[:, None]
+    elif setting == "office":
         responses = soundfile.read(train / "rooms" / "office-37-directions.flac", dtype="float32")[0]
         directions = rng.choice(np.arange(9, 28, 3), len(dry), replace=False)  # within 45 degrees of straight ahead
         for track, ears in zip(dry, responses.reshape(_OFFICE_DIRECTIONS, -1, 2)[directions], strict=True):
@@ -131,6 +134,15 @@ def _voices(dry: np.ndarray, setting: str, train: Path, rng: np.random.Generator
             yield _in_room(track, reverberation, side if setting == "stereo" else None, rng)
 
 
+def _made_alike(dry: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Bring the tracks' mean spectra part of the way together. They differ by their first microphones too."""
+    hertz, spectra = signal.welch(dry, SAMPLE_RATE, nperseg=256)
+    shapes = np.log(spectra / (spectra.sum(axis=1, keepdims=True) + 1e-20) + 1e-7) / 2
+    gains = np.exp(rng.uniform(0.2, 0.9) * (shapes.mean(axis=0) - shapes))
+    responses = (signal.firwin2(129, hertz, own, fs=SAMPLE_RATE).astype(np.float32) for own in gains)
+    return np.array([convolve(track, own, delay=64) for track, own in zip(dry, responses, strict=True)])
+
+
 def _talking(dry: np.ndarray) -> np.ndarray:
     return np.array([find_activity(frame_power(track)).speaking for track in dry])
 
@@ -138,7 +150,8 @@ def _talking(dry: np.ndarray) -> np.ndarray:
 def _record(kind: str, dry: np.ndarray, material: Material, rng: np.random.Generator) -> Mix:
     """The tracks' loud vowels have a power of 1."""
     setting = rng.choice(list(_SETTING_SHARES), p=list(_SETTING_SHARES.values()))
-    heard = np.sum([voice * decibels(-9, 0, rng) for voice in _voices(dry, setting, material.train, rng)], axis=0)
+    voices = _voices(_made_alike(dry, rng), setting, material.train, rng)
+    heard = np.sum([voice * decibels(-9, 0, rng) for voice in voices], axis=0)
     length = heard.shape[1]
     for _ in range(rng.poisson(_NOISES_A_MINUTE * length / SAMPLE_RATE / 60)):
         sound, start = material.noises[rng.integers(len(material.noises))], rng.integers(length)

@@ -67,6 +67,8 @@ def _nearest_voice(path: np.ndarray, is_pause: np.ndarray) -> np.ndarray:
 def decode(windows: Windows, traits: Traits, loudness: np.ndarray, pieces: Pieces, voices: np.ndarray) -> Talk:
     """Who talks in each moment, given the voice (pieces,) of each piece."""
     count = int(voices.max()) + 1
+    if count == 1:
+        return Talk.monologue(len(loudness))
     evidence = _trait_evidence(traits, loudness, pieces, voices)
     evidence += _window_evidence(windows, pieces.spread(voices), count)
     silent = windows.average(windows.classes[..., 0]).clip(_WINDOW_FLOOR, 1 - _WINDOW_FLOOR)

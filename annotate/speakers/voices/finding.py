@@ -6,11 +6,12 @@ import numpy as np
 
 from annotate.speakers.recording import Recording
 from annotate.speakers.voices import pieces, traits
+from annotate.speakers.voices.bystanders import find_bystanders
 from annotate.speakers.voices.comparing import Judge
 from annotate.speakers.voices.decoding import decode
 from annotate.speakers.voices.grouping import group
 from annotate.speakers.voices.model import Networks, shipped_model
-from annotate.speakers.voices.talk import Talk
+from annotate.speakers.voices.talk import NOBODY, Talk
 from annotate.speakers.voices.windows import FRAMES_PER_MOMENT, MOMENTS_A_SECOND, Windows, segment
 
 _HALF_LOUD = 0.01  # a moment with this share of the level counts half
@@ -22,7 +23,12 @@ class Heard(NamedTuple):
 
     windows: Windows
     traits: traits.Traits
-    loudness: np.ndarray  # (moments,): how much each counts, from 0 to 1
+    power: np.ndarray  # (moments,), against the level
+
+    @property
+    def loudness(self) -> np.ndarray:
+        """(moments,): how much each counts, from 0 to 1."""
+        return np.maximum(self.power / (self.power + _HALF_LOUD), _LEAST_LOUDNESS)
 
 
 def find_voices(recording: Recording, count: int | None = None) -> Talk:
@@ -48,24 +54,32 @@ def listen(recording: Recording, networks: Networks) -> Heard:
     return Heard(
         segment(networks.segmentation, signal, activity.level, len(by_moment)),
         traits.measure(networks.voiceprints, signal, activity.level, recording.mix.sides, len(by_moment)),
-        np.maximum(by_moment / (by_moment + _HALF_LOUD), _LEAST_LOUDNESS).astype(np.float32),
+        by_moment,
     )
 
 
 def tell_apart(heard: Heard, judge: Judge, count: int | None) -> Talk:
-    """Who talks in each moment."""
-    cuts = pieces.cut(heard.windows)
-    if len(cuts) > 1:
-        described = pieces.describe(cuts, heard.traits, heard.loudness)
-        voices = group(described, heard.windows, judge, count)
-        if voices.any():
-            return _in_order_of_appearance(decode(*heard, described, voices))
-    return Talk.monologue(len(heard.loudness))
+    """Who talks in each moment. Of the participants, there are `count` at most."""
+    windows, cuts = heard.windows, pieces.cut(heard.windows)
+    if len(cuts) < 2:
+        return Talk.monologue(len(heard.power))
+    described = pieces.describe(cuts, heard.traits, heard.loudness)
+
+    def attempt(groups: int | None) -> tuple[Talk, np.ndarray]:
+        voices = group(described, windows, judge, groups)
+        talk = decode(windows, heard.traits, heard.loudness, described, voices)
+        return talk, find_bystanders(talk, windows, heard.power)
+
+    talk, is_bystander = attempt(None)
+    if count and np.count_nonzero(~is_bystander) != count:
+        talk, is_bystander = attempt(count + int(np.count_nonzero(is_bystander)))
+        if np.count_nonzero(~is_bystander) > count:
+            talk, is_bystander = attempt(count)
+    return talk.of(np.array([voice for voice in _in_order_of_appearance(talk) if not is_bystander[voice]]))
 
 
-def _in_order_of_appearance(talk: Talk) -> Talk:
-    """A voice that the second pass gave nothing to is dropped."""
+def _in_order_of_appearance(talk: Talk) -> np.ndarray:
+    """A voice that the second pass gave nothing to is left out."""
     by_moment = np.column_stack([talk.lead, talk.second]).ravel()
-    present, firsts = np.unique(by_moment[by_moment >= 0], return_index=True)
-    order = np.r_[present[np.argsort(firsts)], np.setdiff1d(np.arange(talk.voices), present)]
-    return talk.renumbered(order)._replace(voices=len(present))
+    present, firsts = np.unique(by_moment[by_moment != NOBODY], return_index=True)
+    return present[np.argsort(firsts)]

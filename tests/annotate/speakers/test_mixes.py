@@ -11,6 +11,7 @@ from annotate import Annotation, Span
 from annotate.audio.source import Source
 from annotate.corpus.pairing import Entry
 from annotate.labels.history import History, Provenance
+from annotate.labels.spans import frame_mask
 from annotate.learning.references import on_one_tier
 from annotate.metrics.scoring import compare
 from annotate.review.desk import Desk
@@ -55,7 +56,8 @@ def test_the_working_microphone_s_owner_keeps_its_letter(example):
 
 
 def test_a_monologue_stays_whole(example, detector):
-    a, _, rate, _ = example
+    a, _, rate, reference = example
+    a = a * np.resize(frame_mask(reference.tiers["A"], len(a) // 160).repeat(160), len(a))  # without B's leak
     assert detector.annotate(a, rate=rate).speakers == ["A"]
     assert detector.annotate(np.c_[a, np.roll(a, 5)], rate=rate).speakers == ["A"]
     beside_silence = detector.annotate(np.c_[a * 0, a], rate=rate).tiers

@@ -6,6 +6,7 @@ import pytest
 from annotate.detection.dividing import divide
 from annotate.speakers.sound import Sound
 from annotate.speakers.voices import pieces, traits
+from annotate.speakers.voices.bystanders import find_bystanders
 from annotate.speakers.voices.comparing import compare
 from annotate.speakers.voices.decoding import decode
 from annotate.speakers.voices.model import shipped_model
@@ -106,8 +107,30 @@ def test_a_word_under_other_talk_is_the_second_voice_s_response():
 
 def test_renumbering_keeps_who_talks_with_whom():
     talk = Talk(3, np.int8([0, 1, 2, NOBODY]), np.int8([2, NOBODY, 0, NOBODY]), np.zeros(4, bool))
-    renumbered = talk.renumbered(np.array([2, 0, 1]))
+    renumbered = talk.of(np.array([2, 0, 1]))
     assert (renumbered.lead.tolist(), renumbered.second.tolist()) == ([1, 2, 0, NOBODY], [0, NOBODY, 1, NOBODY])
+
+
+def test_whoever_talks_under_a_voice_that_is_left_out_takes_the_floor():
+    talk = Talk(3, np.int8([0, 1, 1, 0]), np.int8([1, 2, NOBODY, 2]), np.ones(4, bool)).of(np.array([0, 2]))
+    assert [own.tolist() for own in talk[1:]] == [[0, 1, NOBODY, 0], [NOBODY] * 3 + [1], [False] * 3 + [True]]
+
+
+@pytest.mark.parametrize(
+    ("overlap", "alone", "silent", "power", "expected"),
+    [
+        pytest.param(30, 25, 5, 0.03, True, id="a television"),
+        pytest.param(30, 25, 5, 0.3, False, id="someone loud who interrupts"),
+        pytest.param(10, 10, 30, 0.03, False, id="a faint listener"),
+        pytest.param(2, 25, 5, 0.03, False, id="faint short answers"),
+        pytest.param(90, 100, 5, 0.03, False, id="faint long turns"),
+    ],
+)
+def test_only_a_voice_that_takes_no_part_is_left_out(overlap, alone, silent, power, expected):
+    classes = np.tile(np.repeat([FIRST, BOTH, SECOND, SILENT], [100, overlap, alone, silent]), 10)
+    talk = Talk.monologue(len(classes), 2)._replace(lead=np.int8(classes == SECOND))
+    powers = np.select([classes == SILENT, classes == SECOND], [1e-5, power], 1)
+    assert find_bystanders(talk, one_window(classes), powers).tolist() == [False, expected]
 
 
 @pytest.mark.parametrize(
