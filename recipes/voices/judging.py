@@ -6,20 +6,19 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.neural_network import MLPClassifier
 
-from annotate.speakers.voices import pieces
-from annotate.speakers.voices.comparing import Judge, compare
-from annotate.speakers.voices.finding import Heard
+from annotate.speakers.voices.comparing import Judge, Sample, compare
 from annotate.speakers.voices.grouping import first_groups, merged
+from annotate.speakers.voices.talk import NOBODY
 from annotate.speakers.voices.windows import FRAMES_PER_MOMENT
 
 _NETWORKS, _UNITS, _PENALTY = 6, 8, 3.0
 _DRAWS = 20_000  # pairs that each network learns from
 _LEAST_SAMENESS = 0.3
-_FULL_WEIGHT_SECONDS = 10  # a mistake about a group with less talk matters less
+_FULL_WEIGHT_SECONDS = 60  # a mistake about a group with less talk matters less
 
 
 class Lesson(NamedTuple):
-    heard: Heard
+    sample: Sample
     talking: np.ndarray  # (people, frames): the truth
 
 
@@ -42,23 +41,22 @@ def _sameness(talk: np.ndarray, sizes: np.ndarray) -> np.ndarray:
 
 def _pairs(lesson: Lesson, judge: Judge | None) -> Iterator[_Pairs]:
     """The pairs at each step down to one group, as the judge merges them, or else as the truth does."""
-    windows, traits, loudness = lesson.heard.windows, lesson.heard.traits, lesson.heard.loudness
-    cuts = pieces.cut(windows)
-    if len(cuts) < 2:
-        return
-    described = pieces.describe(cuts, traits, loudness)
-    talk = np.array([lesson.talking.take(own * FRAMES_PER_MOMENT, axis=1, mode="clip").sum(axis=1) for own in cuts])
-    groups = first_groups(described)
+    sample = lesson.sample
+    pieces = sample.pieces
+    moments = np.flatnonzero(pieces.owners != NOBODY)
+    talking = lesson.talking.take(moments * FRAMES_PER_MOMENT, axis=1, mode="clip")
+    talk = np.column_stack([np.bincount(pieces.owners[moments], own) for own in talking])
+    groups = first_groups(sample)
     while groups.any():
-        cues, members = compare(described, windows, groups), np.eye(groups.max() + 1)[groups]
-        sizes = described.seconds @ members
+        cues, members = compare(sample, groups), np.eye(groups.max() + 1)[groups]
+        sizes = pieces.seconds @ members
         sameness, seconds = _sameness(members.T @ talk, sizes), np.minimum(sizes, _FULL_WEIGHT_SECONDS)
         pairs = np.triu_indices(len(seconds), 1)
         # Each step counts alike, so the last few, which decide the number of voices, are not drowned.
         yield _Pairs(cues[pairs], sameness[pairs], np.sqrt(np.minimum.outer(seconds, seconds))[pairs] / len(pairs[0]))
         merit = judge.log_odds(cues) if judge else sameness.copy()
         np.fill_diagonal(merit, -np.inf)
-        groups = merged(described, groups, merit)
+        groups = merged(sample, groups, merit)
 
 
 def _fit_one(pairs: _Pairs, seed: int) -> Judge:

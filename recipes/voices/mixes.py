@@ -25,6 +25,8 @@ _PEOPLE_SHARES = {1: 0.2, 2: 0.4, 3: 0.2, 4: 0.2}
 _SETTING_SHARES = {"mono": 0.4, "headsets": 0.2, "telephone": 0.15, "stereo": 0.17, "office": 0.08}
 _MOVING_SHARE = 0.4  # of the people, who shift in their seats
 _NOISES_A_MINUTE = 2
+_EPISODE_SHARE = 0.35  # of the mixes
+_MONOLOGUE_UNITS = (12, 40, 120)
 
 
 class Mix(NamedTuple):
@@ -147,6 +149,19 @@ def _talking(dry: np.ndarray) -> np.ndarray:
     return np.array([find_activity(frame_power(track)).speaking for track in dry])
 
 
+def _add_episode(heard: np.ndarray, rng: np.random.Generator) -> None:
+    """Some seconds in which someone bumps the table, or a machine runs, at some place of its own."""
+    length = round(rng.uniform(0.1, 0.3) * heard.shape[1])
+    if rng.random() < 0.5:
+        sound = sounds.coloured_noise(length, rng) * decibels(-28, -10, rng)
+    else:
+        bumps = [make(rng) * decibels(-12, 0, rng) for make in (sounds.knock, sounds.rumble) for _ in range(10)]
+        sound = np.resize(np.concatenate([bumps[n] for n in rng.permutation(len(bumps))]), length)
+        sound *= decibels(-15, 0, rng)
+    start, side = rng.integers(heard.shape[1] - length), rng.uniform(-1, 1) if len(heard) > 1 else None
+    heard[:, start : start + length] += _in_room(sound, 0.3, side, rng)
+
+
 def _record(kind: str, dry: np.ndarray, material: Material, rng: np.random.Generator) -> Mix:
     """The tracks' loud vowels have a power of 1."""
     setting = rng.choice(list(_SETTING_SHARES), p=list(_SETTING_SHARES.values()))
@@ -156,6 +171,8 @@ def _record(kind: str, dry: np.ndarray, material: Material, rng: np.random.Gener
     for _ in range(rng.poisson(_NOISES_A_MINUTE * length / SAMPLE_RATE / 60)):
         sound, start = material.noises[rng.integers(len(material.noises))], rng.integers(length)
         heard[:, start : start + len(sound)] += sound[: length - start] * decibels(-25, -8, rng)
+    if rng.random() < _EPISODE_SHARE:
+        _add_episode(heard, rng)
     # Some of the talkers are on the telephone, and their bandwidth must not tell them from the others.
     microphone = microphone_response(rng, telephone=setting == "telephone" or (kind == "talkers" and len(dry) > 1))
     noise = decibels(-55, -30, rng)
@@ -174,14 +191,21 @@ def made_up(material: Material, number: int) -> Mix:
         length = min(round(rng.uniform(25, 240) * SAMPLE_RATE), dry.shape[1])
         start = rng.integers(dry.shape[1] - length + 1)
         return _record("calls", dry[:, start : start + length], material, rng)
-    if number % 10 < 4:
+    if number % 10 < 5:
         return _record("talkers", _converse(_cast_talkers(material.talkers, count, rng), rng), material, rng)
     return _record("readers", _converse(_cast_readers(material.readers, count, rng), rng), material, rng)
 
 
 def monologues(material: Material) -> Iterator[Mix]:
-    """Single speakers as they were recorded, but for their long pauses."""
+    """Single speakers as they were recorded, but for their long pauses: whole, and the talkers also in parts."""
     pause = np.zeros(SAMPLE_RATE // 3, np.float32)
-    for person in (*(person for own in material.talkers for person in own), *material.readers):
-        track = np.concatenate([part for unit in person.units for part in (unit, pause)]) / 20
+    talkers = [person.units for own in material.talkers for person in own]
+    parts = [
+        units[first : first + size]
+        for units in talkers
+        for size in _MONOLOGUE_UNITS
+        for first in range(0, len(units) - size, max(size, len(units) // 5))
+    ]
+    for units in (*talkers, *parts, *(person.units for person in material.readers)):
+        track = np.concatenate([part for unit in units for part in (unit, pause)]) / 20
         yield Mix("monologues", track[:, None], _talking(track[None]))

@@ -9,6 +9,7 @@ from annotate.speakers.voices.windows import Windows
 
 _ENOUGH_SECONDS = 40  # more talk than this makes a group's traits no surer, since a voice drifts
 _PRIOR_AGREEMENT, _PRIOR_MEETINGS = 0.7, 2.0  # for groups that seldom share a window
+_SIGNATURE_SCALE = 6  # makes them vary about as much as the whitened traits
 _SUBSTANTIAL_SECONDS = 3
 _MOST_MEETINGS = 200.0
 _PRIOR_WEIGHT = 25  # moments, by which a small group's spread is drawn towards the usual
@@ -27,20 +28,27 @@ class Judge(NamedTuple):
         return units @ self.output[:-1] + self.output[-1]
 
 
+class Sample(NamedTuple):
+    """What people are counted from."""
+
+    pieces: Pieces
+    signatures: np.ndarray  # (pieces, width), each of length 1
+    windows: Windows
+
+
 def unit_length(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), np.finfo(np.float32).tiny)
 
 
-def compare(pieces: Pieces, windows: Windows, groups: np.ndarray) -> np.ndarray:
+def compare(sample: Sample, groups: np.ndarray) -> np.ndarray:
     """Cues (groups, groups, cues) for each two groups. `groups` (pieces,) numbers them from 0, without a gap."""
+    pieces, signatures, windows = sample
     members = np.eye(groups.max() + 1, dtype=np.float32)[groups]
-    seconds = pieces.seconds @ members
-    centres = unit_length(members.T @ pieces.prints)
-    distances, gaps = [1 - centres @ centres.T], []
-    for means in pieces.means:
-        distance, gap = _separation(means, members * pieces.weights[:, None], groups)
-        distances.append(distance)
-        gaps.append(gap)
+    seconds, weights = pieces.seconds @ members, members * pieces.weights[:, None]
+    centres = (unit_length(members.T @ own) for own in (pieces.prints, signatures * pieces.seconds[:, None]))
+    separations = [_separation(means, weights, groups) for means in (*pieces.means, _SIGNATURE_SCALE * signatures)]
+    distances = [*(1 - own @ own.T for own in centres), *(distance for distance, _ in separations[:-1])]
+    gaps = [gap for _, gap in separations]
 
     # What counts as far depends on the recording, so each pair is also set against the one that differs most.
     lesser = np.minimum.outer(seconds, seconds)
@@ -54,13 +62,16 @@ def compare(pieces: Pieces, windows: Windows, groups: np.ndarray) -> np.ndarray:
 
 
 def _habits(pieces: Pieces, members: np.ndarray) -> list[np.ndarray]:
-    """Of the smaller group and of the larger: its talk, how long and how loud its pieces are, and how alike.
+    """Of the smaller group and of the larger: its talk, and how long, loud, alike and spread out its pieces are.
 
-    A group of noises, or of everyone's "yeah", has short and unlike pieces. `members` is (pieces, groups).
+    A group of noises, or of everyone's "yeah", has short and unlike pieces. One that a passing noise set apart has them
+    close together in time. `members` is (pieces, groups).
     """
     by_seconds = members * pieces.seconds[:, None]
     seconds = by_seconds.sum(axis=0)
+    place = (pieces.times - pieces.times[0]) / (np.ptp(pieces.times) + 1)
     habits = (
+        (np.abs(place[:, None] - place @ by_seconds / seconds) * by_seconds).sum(axis=0) / seconds,
         np.log(np.minimum(seconds, _ENOUGH_SECONDS)),
         np.log(pieces.seconds @ by_seconds / seconds),
         pieces.weights @ members / seconds,

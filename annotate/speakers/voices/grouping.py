@@ -2,12 +2,10 @@
 
 import numpy as np
 
-from annotate.speakers.voices.comparing import Judge, compare, unit_length
+from annotate.speakers.voices.comparing import Judge, Sample, compare, unit_length
 from annotate.speakers.voices.pieces import Pieces
-from annotate.speakers.voices.windows import Windows
 
-_PRINT_WEIGHT = 5  # of a voiceprint of length 1, beside the whitened colours and directions
-_MOST_PIECES_TO_LINK = 1500  # the memory for linking grows with the square of this
+_PRINT_WEIGHT, _SIGNATURE_WEIGHT = 5, 8  # of vectors of length 1, beside the whitened colours and directions
 _SHORTEST_TO_LINK = 0.4  # seconds
 _MOST_GROUPS = 26
 _GROUPS_A_ROOT_SECOND = 1.2
@@ -20,47 +18,63 @@ def _places(pieces: Pieces) -> np.ndarray:
     return np.hstack([_PRINT_WEIGHT * unit_length(pieces.prints), pieces.means.colours, pieces.means.directions])
 
 
-def _settled(places: np.ndarray, weights: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """Move each piece to the nearest group, by k-means. Pieces in a negative group begin in none."""
+def _sample_places(sample: Sample) -> np.ndarray:
+    return np.hstack([_places(sample.pieces), _SIGNATURE_WEIGHT * sample.signatures])
+
+
+def _nearest(places: np.ndarray, weights: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """The group whose centre is nearest to each piece. Pieces in a negative group count for no centre."""
+    members = (groups[:, None] == np.unique(groups[groups >= 0])) * weights[:, None]
+    centres = members.T @ places / members.sum(axis=0)[:, None]
+    return (places @ centres.T - np.square(centres).sum(axis=1) / 2).argmax(axis=1)
+
+
+def _settled(sample: Sample, groups: np.ndarray) -> np.ndarray:
+    """The groups after some rounds of k-means, numbered without a gap."""
+    places = _sample_places(sample)
     for _ in range(_ROUNDS):
-        members = (groups[:, None] == np.unique(groups[groups >= 0])) * weights[:, None]
-        centres = members.T @ places / members.sum(axis=0)[:, None]
-        groups = (places @ centres.T - np.square(centres).sum(axis=1) / 2).argmax(axis=1)
+        groups = _nearest(places, sample.pieces.weights, groups)
     return np.unique(groups, return_inverse=True)[1]
 
 
-def first_groups(pieces: Pieces, fewest: int = 1) -> np.ndarray:
+def first_groups(sample: Sample, fewest: int = 1) -> np.ndarray:
     """(pieces,): more groups than there are likely to be voices, by Ward's linkage."""
     from scipy.cluster.hierarchy import fcluster, linkage  # slow to import
 
-    places, groups = _places(pieces), np.full(len(pieces.seconds), -1)
-    linked = np.flatnonzero(pieces.seconds >= _SHORTEST_TO_LINK)
-    if len(linked) < max(fewest, 2):
+    seconds = sample.pieces.seconds
+    linked, groups = seconds >= _SHORTEST_TO_LINK, np.full(len(seconds), -1)
+    if linked.sum() < max(fewest, 2):
         return np.arange(len(groups)) % max(fewest, 2)
-    linked = linked[:: -(-len(linked) // _MOST_PIECES_TO_LINK)]
-    count = max(min(round(_GROUPS_A_ROOT_SECOND * pieces.seconds.sum() ** 0.5), _MOST_GROUPS), 2 * fewest)
-    groups[linked] = fcluster(linkage(places[linked], "ward"), count, "maxclust")
-    return _settled(places, pieces.weights, groups)
+    count = max(min(round(_GROUPS_A_ROOT_SECOND * seconds.sum() ** 0.5), _MOST_GROUPS), 2 * fewest)
+    groups[linked] = fcluster(linkage(_sample_places(sample)[linked], "ward"), count, "maxclust")
+    return _settled(sample, groups)
 
 
-def merged(pieces: Pieces, groups: np.ndarray, log_odds: np.ndarray) -> np.ndarray:
+def merged(sample: Sample, groups: np.ndarray, log_odds: np.ndarray) -> np.ndarray:
     """The groups, with those two made one for which `log_odds` (groups, groups) is highest."""
     kept, gone = np.unravel_index(log_odds.argmax(), log_odds.shape)
-    return _settled(_places(pieces), pieces.weights, np.where(groups == gone, kept, groups))
+    return _settled(sample, np.where(groups == gone, kept, groups))
 
 
-def group(pieces: Pieces, windows: Windows, judge: Judge, count: int | None) -> np.ndarray:
+def group(sample: Sample, judge: Judge, count: int | None) -> np.ndarray:
     """(pieces,): each one's voice. There are `count` voices at most, or without it as many as the judge finds."""
-    groups = first_groups(pieces, count or 1)
-    least_seconds = max(_LEAST_VOICE_SECONDS, _LEAST_VOICE_SHARE * pieces.seconds.sum())
+    groups, seconds = first_groups(sample, count or 1), sample.pieces.seconds
+    least_seconds = max(_LEAST_VOICE_SECONDS, _LEAST_VOICE_SHARE * seconds.sum())
     while groups.max() >= (count or 1):
-        log_odds = judge.log_odds(compare(pieces, windows, groups))
+        log_odds = judge.log_odds(compare(sample, groups))
         np.fill_diagonal(log_odds, -np.inf)
         if log_odds.max() < _LEAST_LOG_ODDS:
-            seconds = np.bincount(groups, pieces.seconds)
-            if seconds.min() < least_seconds:
-                log_odds[np.arange(len(seconds)) != seconds.argmin()] = -np.inf
+            sizes = np.bincount(groups, seconds)
+            if sizes.min() < least_seconds:
+                log_odds[np.arange(len(sizes)) != sizes.argmin()] = -np.inf
             elif not count:
                 break
-        groups = merged(pieces, groups, log_odds)
+        groups = merged(sample, groups, log_odds)
     return groups
+
+
+def extended(pieces: Pieces, sampled: np.ndarray, voices: np.ndarray) -> np.ndarray:
+    """The voices of all the pieces, from those of the `sampled` ones."""
+    known = np.full(len(pieces.seconds), -1)
+    known[sampled] = voices
+    return np.where(known < 0, _nearest(_places(pieces), pieces.weights, known), known)

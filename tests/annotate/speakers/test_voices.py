@@ -2,14 +2,16 @@
 
 import numpy as np
 import pytest
+import soundfile
 
 from annotate.detection.dividing import divide
 from annotate.speakers.sound import Sound
 from annotate.speakers.voices import pieces, traits
 from annotate.speakers.voices.bystanders import find_bystanders
-from annotate.speakers.voices.comparing import compare
+from annotate.speakers.voices.comparing import Sample, compare, unit_length
 from annotate.speakers.voices.decoding import decode
 from annotate.speakers.voices.model import shipped_model
+from annotate.speakers.voices.signatures import sign
 from annotate.speakers.voices.spectra import log_mels
 from annotate.speakers.voices.talk import NOBODY, Talk
 from annotate.speakers.voices.windows import Windows, segment
@@ -75,13 +77,34 @@ def test_pieces_end_at_pauses_and_leave_out_overlaps():
     assert cut == [(0, 10), (18, 48), (48, 78), (83, 93)]
 
 
+@pytest.mark.parametrize(("minutes", "sampled"), [(9, 9), (30, 10), (100, 20), (600, 40)])
+def test_people_are_counted_from_all_over_a_long_recording(minutes, sampled):
+    chosen = pieces.choose_sample(np.split(np.arange(minutes * 1500), minutes * 60))  # of a second each
+    assert len(chosen) == pytest.approx(sampled * 60, rel=0.1)
+    assert np.diff(np.r_[0, chosen, minutes * 60]).max() <= 15 * minutes / sampled
+
+
+def test_a_signature_is_its_piece_s_own_whatever_the_gain(session_wav):
+    samples, (networks, _) = soundfile.read(session_wav, dtype="float32")[0].sum(axis=1), shipped_model()
+    cuts = [np.arange(40, 75), np.arange(210, 240), np.arange(114, 139), np.arange(171, 193)]  # A, B, A, B
+
+    def signatures(gain, order):
+        return unit_length(
+            sign(networks.signatures, networks.signature_bands, gain * samples, [cuts[n] for n in order])
+        )
+
+    usual = signatures(1, [0, 1, 2, 3])
+    np.testing.assert_allclose(signatures(0.01, [3, 0, 2, 1]), usual[[3, 0, 2, 1]], atol=0.02)
+    assert (usual @ usual.T - np.eye(4)).argmax(axis=1).tolist() == [2, 3, 0, 1]
+
+
 def test_groups_of_one_voice_lie_closer_than_those_of_two():
     voices = np.repeat([0, 0, 1], 400)
     windows = one_window(np.full(len(voices), FIRST))
     described = pieces.describe(pieces.cut(windows), made_up_traits(voices), np.ones(len(voices), np.float32))
-    cues = compare(described, windows, np.repeat([0, 1, 2], 8))
+    cues = compare(Sample(described, np.ones((24, 1)), windows), np.repeat([0, 1, 2], 8))
     np.testing.assert_allclose(cues, cues.transpose(1, 0, 2), atol=1e-5)
-    colours = [2, 5]  # their distance, and the gap between them
+    colours = [3, 6]  # their distance, and the gap between them
     assert (cues[0, 2, colours] > 2 * cues[0, 1, colours]).all()
 
 
