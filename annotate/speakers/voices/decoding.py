@@ -13,8 +13,9 @@ from annotate.speakers.voices.windows import Windows
 from chmm import Transitions, viterbi
 from chmm.topology import runs
 
-# Neighbouring moments are far from independent, so their log-likelihoods count only this much.
-_SCALES = {"prints": 0.5, "colours": 0.5, "directions": 0.4}
+# How much each trait's log-likelihood counts
+_SCALES = {"prints": 1.0, "colours": 1.0, "directions": 0.8}
+_DRIFT_WEIGHT = 3.0
 _LARGEST_EVIDENCE = 3.0  # of one moment, so that a click cannot force a change of speaker
 _WINDOW_SCALE, _WINDOW_FLOOR = 0.15, 0.05
 _PAUSE_SCALE = 2.0
@@ -30,7 +31,11 @@ def _trait_evidence(traits: Traits, loudness: np.ndarray, pieces: Pieces, voices
     evidence = np.zeros((len(loudness), members.shape[1]), np.float32)
     for name, trait, means, whitening in zip(Traits._fields, traits, pieces.means, pieces.whitening, strict=True):
         centres = (members.T @ means / members.sum(axis=0)[:, None]).astype(np.float32)
-        slopes, offsets = whitening @ centres.T, np.square(centres).sum(axis=1) / 2
+        # A passing noise or a shift in the seat moves a voice's pieces along some directions, which then count less.
+        rest = means - centres[voices]
+        drift = rest.T * pieces.weights @ rest / pieces.weights.sum()
+        steady = np.linalg.solve(np.eye(len(whitening)) + _DRIFT_WEIGHT * drift, centres.T).astype(np.float32)
+        slopes, offsets = whitening @ steady, (centres.T * steady).sum(axis=0) / 2
         for first in range(0, len(trait), _BLOCK_MOMENTS):
             block = slice(first, first + _BLOCK_MOMENTS)
             evidence[block] += _SCALES[name] * (trait[block] @ slopes - offsets)

@@ -5,17 +5,20 @@ import numpy as np
 from annotate.speakers.voices.comparing import Judge, Sample, compare, unit_length
 from annotate.speakers.voices.pieces import Pieces
 
-_PRINT_WEIGHT, _SIGNATURE_WEIGHT = 5, 8  # of vectors of length 1, beside the whitened colours and directions
+_PRINT_WEIGHT, _SIGNATURE_WEIGHT = 5, 8  # of vectors of length 1
+_COLOUR_WEIGHT, _DIRECTION_WEIGHT = 0.3, 0.5  # of whitened traits. They are low because a passing noise moves them
 _SHORTEST_TO_LINK = 0.4  # seconds
 _MOST_GROUPS = 26
-_GROUPS_A_ROOT_SECOND = 1.2
+_GROUPS_A_ROOT_SECOND = 1.8
 _ROUNDS = 2
 _LEAST_VOICE_SECONDS, _LEAST_VOICE_SHARE = 1.0, 0.01  # less talk than either is too little to be called a person
 _LEAST_LOG_ODDS = -0.5  # in doubt, two groups are merged
 
 
 def _places(pieces: Pieces) -> np.ndarray:
-    return np.hstack([_PRINT_WEIGHT * unit_length(pieces.prints), pieces.means.colours, pieces.means.directions])
+    _, colours, directions = pieces.means
+    prints = unit_length(pieces.prints)
+    return np.hstack([_PRINT_WEIGHT * prints, _COLOUR_WEIGHT * colours, _DIRECTION_WEIGHT * directions])
 
 
 def _sample_places(sample: Sample) -> np.ndarray:

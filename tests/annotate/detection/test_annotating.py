@@ -57,7 +57,7 @@ def test_channels_partner_files_and_swapping(detector, session_wav, tmp_path):
     assert detector.annotate(tmp_path / "four.wav", channels=[4, 1]).tiers == stereo
     swapped = detector.annotate(session_wav, channels=[2, 1]).tiers
     assert [[span[:3] for span in swapped[s]] for s in "BA"] == [[span[:3] for span in stereo[s]] for s in "AB"]
-    assert list(detector.annotate(tmp_path / "a.wav").tiers) == ["A"]
+    assert list(detector.annotate(tmp_path / "a.wav", voices=1).tiers) == ["A"]
 
 
 @pytest.mark.parametrize(("rate", "gain"), [(44_100, 1), (48_000, 0.03), (22_050, 30)])

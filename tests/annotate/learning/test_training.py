@@ -100,7 +100,7 @@ def test_a_speaker_without_a_tier_is_not_taken_for_silent(toy_dialogue, tmp_path
 @pytest.mark.parametrize(
     ("tiers", "message"),
     [
-        ({"A": [Span(2, 3, "speech")], "B": [Span(0, 1, "speech")]}, "only one channel"),
+        ({"A": [Span(2, 3, "speech")], "B": [Span(0, 1, "speech")]}, "only one channel was chosen"),
         ({"A": [Span(0, 30, "speech")]}, "audio ends at 20"),
         ({"A": [Span(n, n + 1, f"word{n}") for n in range(19)]}, "the limit is 14"),
         ({"A": [Span(0, 20, "?")]}, "nothing to learn"),
@@ -109,5 +109,5 @@ def test_a_speaker_without_a_tier_is_not_taken_for_silent(toy_dialogue, tmp_path
 def test_labels_that_do_not_fit(refused, toy_dialogue, tmp_path, tiers, message):
     toy_dialogue(tmp_path / "x.wav", 0, channels=1)
     Annotation(tiers, 30).save(tmp_path / "x.TextGrid", overwrite=True)
-    assert message in refused("train", tmp_path, "--out", tmp_path / "x.chmm", "--model", "classic")
+    assert message in refused("train", tmp_path, "--out", tmp_path / "x.chmm", "--model", "classic", "--channels", 1)
     assert not (tmp_path / "x.chmm").exists()

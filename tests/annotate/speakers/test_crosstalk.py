@@ -16,13 +16,14 @@ def samples(session_wav):
 def test_the_same_mix_twice_is_mono(detector, samples, tmp_path, caplog, gain, delay, suffix):
     mix = samples.sum(axis=1)
     soundfile.write(path := tmp_path / f"x.{suffix}", np.column_stack([mix, gain * np.roll(mix, delay)]), 16_000)
-    assert list(detector.annotate(path).tiers) == ["A"]
+    assert detector.annotate(path).provenance.run["conclusion"].startswith("one microphone")
+    assert detector.annotate(path, channels=[1, 2]).speakers == ["A"]
     assert "same mix" in caplog.text
 
 
 def test_strong_cross_talk_is_not_the_same_mix(samples, tmp_path):
     soundfile.write(tmp_path / "x.wav", samples @ [[1, 0.5], [0.5, 1]], 16_000)
-    assert len(Recording.load(tmp_path / "x.wav").speakers) == 2
+    assert len(Recording.load(tmp_path / "x.wav", channels=[1, 2]).speakers) == 2
 
 
 @pytest.mark.parametrize(("hiss", "offset", "leak"), [(0, 0, 0), (1e-4, 0, 0), (3e-5, 0.01, 0), (1e-5, 0, 0.01)])
