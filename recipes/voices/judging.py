@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.neural_network import MLPClassifier
 
 from annotate.speakers.voices.comparing import Judge, Sample, compare
-from annotate.speakers.voices.grouping import first_groups, merged
+from annotate.speakers.voices.grouping import USUAL_VIEW, Sorting
 from annotate.speakers.voices.talk import NOBODY
 from annotate.speakers.voices.windows import FRAMES_PER_MOMENT
 
@@ -46,8 +46,8 @@ def _pairs(lesson: Lesson, judge: Judge | None) -> Iterator[_Pairs]:
     moments = np.flatnonzero(pieces.owners != NOBODY)
     talking = lesson.talking.take(moments * FRAMES_PER_MOMENT, axis=1, mode="clip")
     talk = np.column_stack([np.bincount(pieces.owners[moments], own) for own in talking])
-    groups = first_groups(sample)
-    while groups.any():
+    sorting = Sorting(sample, USUAL_VIEW)
+    while (groups := sorting.groups).any():
         cues, members = compare(sample, groups), np.eye(groups.max() + 1)[groups]
         sizes = pieces.seconds @ members
         sameness, seconds = _sameness(members.T @ talk, sizes), np.minimum(sizes, _FULL_WEIGHT_SECONDS)
@@ -56,7 +56,7 @@ def _pairs(lesson: Lesson, judge: Judge | None) -> Iterator[_Pairs]:
         yield _Pairs(cues[pairs], sameness[pairs], np.sqrt(np.minimum.outer(seconds, seconds))[pairs] / len(pairs[0]))
         merit = judge.log_odds(cues) if judge else sameness.copy()
         np.fill_diagonal(merit, -np.inf)
-        groups = merged(sample, groups, merit)
+        sorting.merge(merit)
 
 
 def _fit_one(pairs: _Pairs, seed: int) -> Judge:
