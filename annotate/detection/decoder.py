@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from annotate.detection.group import partner_tables
+from annotate.detection.group import frames_near_talk, partner_tables
 from annotate.labels.spans import SILENCE, SPEECH, is_token
 from chmm import Transitions, forward_backward, viterbi
 from chmm.coupled import couple
@@ -66,8 +66,13 @@ class Decoder:
         log_likelihoods += np.repeat(self.biases, STATES_PER_LABEL).astype(np.float32)
         return log_likelihoods
 
-    def _infer(self, infer: Inference, evidence: Sequence[np.ndarray], *, coupled: bool) -> Iterator[np.ndarray]:
-        """Each speaker's result of `infer`. No joint chain is ever of more than two."""
+    def _infer(
+        self, infer: Inference, evidence: Sequence[np.ndarray], *, coupled: bool, may_skip: bool = True
+    ) -> Iterator[np.ndarray]:
+        """Each speaker's result of `infer`. No joint chain is ever of more than two.
+
+        In a group it `may_skip` a speaker's long silences, where the result is then 0.
+        """
         if not coupled or not self.joint or len(evidence) == 1:
             for table in evidence:
                 yield from infer(self.single, [table])
@@ -75,14 +80,20 @@ class Decoder:
             yield from infer(self.joint, evidence)
         else:
             for table, everyone_else in zip(evidence, partner_tables(evidence), strict=True):
-                yield infer(self.joint, [table, everyone_else])[0]
+                frames = frames_near_talk(table) if may_skip else np.arange(len(table))
+                near_talk = infer(self.joint, [table[frames], everyone_else[frames]])[0]
+                whole = np.zeros((len(table), *near_talk.shape[1:]), near_talk.dtype)
+                whole[frames] = near_talk
+                yield whole
 
     def decode(self, evidence: Sequence[np.ndarray], lengths: Sequence[int] | None = None) -> list[np.ndarray]:
         """For each speaker, every frame's position in `labels` on the best path. None is an internal label.
 
         Several recordings may be laid end to end, with their `lengths` in frames.
         """
-        paths = self._infer(lambda chain, tables: viterbi(chain, tables, lengths), evidence, coupled=True)
+        paths = self._infer(
+            lambda chain, tables: viterbi(chain, tables, lengths), evidence, coupled=True, may_skip=lengths is None
+        )
         return [self._public(path // STATES_PER_LABEL, table) for path, table in zip(paths, evidence, strict=True)]
 
     def _public(self, track: np.ndarray, evidence: np.ndarray) -> np.ndarray:

@@ -7,6 +7,9 @@ import numpy as np
 
 from chmm.topology import STATES_PER_LABEL
 
+_SURELY_SILENT = -3.0  # in each frame; the shortest token would then be less likely than one in a billion
+_CONTEXT_FRAMES = 100
+
 
 def partner_tables(tables: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
     """For each speaker in turn, one table (frames, states) that stands for all the others.
@@ -30,6 +33,17 @@ def partner_tables(tables: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
         first[is_first], first_talk[is_first], first_speaker[is_first] = table[is_first], talk[is_first], speaker
     for speaker in range(len(tables)):
         yield np.where((first_speaker == speaker)[:, None], second, first)
+
+
+def frames_near_talk(evidence: np.ndarray) -> np.ndarray:
+    """The frames in which a speaker may be talking, and those around them.
+
+    Most of a group is silent most of the time. That needs no decoding, and a long silence is the slowest to decode.
+    """
+    may_talk = np.r_[0, np.cumsum(_talk(evidence) > _SURELY_SILENT)]
+    frames = np.arange(len(evidence))
+    before, through = (may_talk.take(frames + reach, mode="clip") for reach in (-_CONTEXT_FRAMES, _CONTEXT_FRAMES + 1))
+    return np.flatnonzero(through > before)
 
 
 def _talk(table: np.ndarray) -> np.ndarray:

@@ -51,7 +51,7 @@ class Material(NamedTuple):
 
 def _cast_readers(readers: Sequence[Person], count: int, rng: np.random.Generator) -> list[Person]:
     """People of one corpus, so that neither language nor equipment gives them away."""
-    corpus = readers[rng.integers(len(readers))].name[: len("parliament")]
+    corpus = readers[int(rng.integers(len(readers)))].name[: len("parliament")]
     alike = [person for person in readers if person.name.startswith(corpus)]
     return [alike[position] for position in rng.choice(len(alike), count, replace=False)]
 
@@ -164,7 +164,7 @@ def _add_episode(heard: np.ndarray, rng: np.random.Generator) -> None:
 
 def _record(kind: str, dry: np.ndarray, material: Material, rng: np.random.Generator) -> Mix:
     """The tracks' loud vowels have a power of 1."""
-    setting = rng.choice(list(_SETTING_SHARES), p=list(_SETTING_SHARES.values()))
+    setting = str(rng.choice(list(_SETTING_SHARES), p=list(_SETTING_SHARES.values())))
     voices = _voices(_made_alike(dry, rng), setting, material.train, rng)
     heard = np.sum([voice * decibels(-9, 0, rng) for voice in voices], axis=0)
     length = heard.shape[1]
@@ -184,7 +184,7 @@ def _record(kind: str, dry: np.ndarray, material: Material, rng: np.random.Gener
 def made_up(material: Material, number: int) -> Mix:
     """The mix with this number. Of each ten, one is a stretch of a real call, with its own turns."""
     rng = np.random.default_rng(number)
-    count = rng.choice(list(_PEOPLE_SHARES), p=list(_PEOPLE_SHARES.values()))
+    count = int(rng.choice(list(_PEOPLE_SHARES), p=list(_PEOPLE_SHARES.values())))
     if number % 10 == 0:
         calls = sorted(material.train.glob("calls/*.flac"))
         dry = read_channels(calls[rng.integers(len(calls))])

@@ -18,6 +18,7 @@ from cqt_f0.mel import band_power
 
 _BATCH = 8
 _POWER = np.float32(1.5)  # of all bands together, to which each piece is brought
+_NO_POWER = np.float32(1e-30)
 
 
 def sign(network: Any, bands: np.ndarray, signal: Signal, pieces: Sequence[np.ndarray]) -> np.ndarray:
@@ -28,7 +29,7 @@ def sign(network: Any, bands: np.ndarray, signal: Signal, pieces: Sequence[np.nd
         around = range(moments[0] * FRAMES_PER_MOMENT, (moments[-1] + 1) * FRAMES_PER_MOMENT)
         by_moment = band_power(signal, around, TAPER, bands).reshape(-1, FRAMES_PER_MOMENT, bands.shape[1])
         power = np.concatenate(by_moment[moments - moments[0]])
-        power *= _POWER / max(power.sum(axis=1).mean(), np.finfo(np.float32).smallest_normal * 2)
+        power *= _POWER / (power.sum(axis=1).mean() + _NO_POWER)
         return power.take(range(-frames, 0), axis=0, mode="wrap")
 
     def sign_batch(numbers: Sequence[int]) -> np.ndarray:

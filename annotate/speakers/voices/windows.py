@@ -22,7 +22,7 @@ _WINDOW_MOMENTS = 10 * MOMENTS_A_SECOND
 _LONGEST_HOP = 5 * MOMENTS_A_SECOND
 _STEP_SAMPLES, _FIRST_STEP_CENTRE = 270, 495  # of the network's outputs
 # Its seven classes are silence, each local speaker alone, and each two of them.
-_TALKS_IN_CLASS = np.float32([[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 0], [1, 0, 1], [0, 1, 1]])
+_TALKS_IN_CLASS = np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 0], [1, 0, 1], [0, 1, 1]], np.float32)
 
 
 class Windows(NamedTuple):
@@ -71,7 +71,7 @@ def segment(network: Any, signal: Signal, level: float, moments: int) -> Windows
         samples = excerpt(signal, start * MOMENT_SAMPLES, (start + length) * MOMENT_SAMPLES) / np.float32(level**0.5)
         by_step = np.exp(network.run(None, {"input_values": samples[None, None]})[0][0])
         centres = (np.arange(len(by_step)) * _STEP_SAMPLES + _FIRST_STEP_CENTRE) / MOMENT_SAMPLES - 0.5
-        return np.float32([np.interp(np.arange(length), centres, column) for column in by_step.T]).T
+        return np.array([np.interp(np.arange(length), centres, column) for column in by_step.T], np.float32).T
 
     classes = np.array(map_with_progress(run_window, starts.tolist(), "Finding the turns"))
     return Windows(starts[:, None] + np.arange(length), classes)

@@ -106,3 +106,16 @@ def test_fewer_tiers_than_channels_need_a_word_on_which_is_whose(group_wav, tmp_
     found.trusted(all_checked=True).save(tmp_path / "x.TextGrid")
     assert "say whose is which" in annotate.validate(tmp_path).problems[0]
     assert annotate.validate(tmp_path, Scheme(channels=[3, 4])).problems == []
+
+
+def test_skipping_a_group_s_long_silences_changes_nothing(group_wav, monkeypatch):
+    samples, rate = soundfile.read(group_wav)
+    five = np.column_stack([samples, np.zeros(len(samples))])  # one never talks at all
+    options = {"rate": rate, "channels": [1, 2, 3, 4, 5]}
+    skipping = annotate.Detector.load().annotate(five, **options)
+    monkeypatch.setattr("annotate.detection.decoder.frames_near_talk", lambda table: np.arange(len(table)))
+    for name, spans in annotate.Detector.load().annotate(five, **options).tiers.items():
+        assert [span[:3] for span in spans] == [span[:3] for span in skipping.tiers[name]]
+        assert [span.confidence for span in spans] == pytest.approx(
+            [s.confidence for s in skipping.tiers[name]], abs=0.01
+        )
