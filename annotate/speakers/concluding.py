@@ -32,8 +32,7 @@ def conclude(recording: Recording, source: Source) -> Conclusion:
     """Find the voices, if the recording of this source is a mix."""
     microphones, mix = len(recording.speakers), recording.mix
     if not mix:
-        each = ", one for each speaker" if microphones > 1 else ", one speaker"
-        return Conclusion(recording, recording.names, None, _in_words(microphones, "microphone") + each)
+        return Conclusion(recording, recording.names, None, _of_personal_microphones(recording))
 
     names = checked_names(source.names)
     # Where names stand for channels, one of those people may have said nothing.
@@ -64,10 +63,16 @@ def _with_owner_in_place(talk: Talk, recording: Recording) -> Talk:
     return talk.of(np.insert(np.delete(np.arange(talk.voices), owner), recording.mix.position, owner))
 
 
+def _of_personal_microphones(recording: Recording) -> str:
+    count, idle = len(recording.speakers), [speaker.name for speaker in recording.speakers if speaker.is_idle]
+    text = f"{_in_words(count, 'microphone')}, {'one for each speaker' if count > 1 else 'one speaker'}"
+    return f"{text}; nobody talks into that of {' or '.join(idle)}" if idle else text
+
+
 def _equipment(recording: Recording) -> str:
     assert recording.mix
-    if recording.mix.is_stereo:
-        return f"{_in_words(len(recording.mix.sides), 'channel')} that hear everyone"
+    if recording.mix.channels > 1:
+        return _in_words(recording.mix.channels, "shared microphone")
     if len(recording.speakers) > 1:
         return f"only channel {recording.mix.position + 1} has a sound of its own"
     return "one microphone"

@@ -15,7 +15,7 @@ from annotate.speakers.clocks import Clock
 from annotate.speakers.crosstalk import ONLY_LEAK, group_copies
 from annotate.speakers.isolating import Levelled, isolate
 from annotate.speakers.microphones import Microphone
-from annotate.speakers.mix import Mix, clearest, mixed_channels
+from annotate.speakers.mix import Mix, clearest, hearing_everyone, mixed_channels
 from annotate.speakers.sound import Sound
 from annotate.speakers.synchronising import synchronise
 from annotate.support.errors import InputError, counted, naming
@@ -37,6 +37,7 @@ class Speaker:
     activity: Activity  # the track's power and its inter-pausal units
     leak_share: np.ndarray  # (frames,): how much of the power of `voice` is other people's voices, a tone or a bang
     cleaned: Sound | None = None  # the track at one gain and with leaks subtracted, if it needed either
+    is_idle: bool = False  # nobody talks into this microphone
 
     @property
     def voice(self) -> Voice:
@@ -131,10 +132,9 @@ def _arrange(source: Source, names: Sequence[str], sounds: Sequence[Sound]) -> t
     sides = [sound for channel in hearing for sound in copies[channel]]
     if len(mixed) == 1:
         speakers = _speakers(names if len(names) == len(distinct) else LETTERS, distinct, channels)
-        return speakers, Mix(mixed[0], sides, is_stereo=False)
-    with_voices = [distinct[channel] for channel in mixed]
-    heard = [with_voices[clearest(with_voices)]]
-    return _speakers(names or LETTERS, heard, Levelled.of(heard)), Mix(0, sides, is_stereo=True)
+        return speakers, Mix(mixed[0], sides, channels=1)
+    heard = [hearing_everyone([distinct[channel] for channel in mixed], [channels.kinds[channel] for channel in mixed])]
+    return _speakers(names or LETTERS, heard, Levelled.of(heard)), Mix(0, sides, len(mixed))
 
 
 def _account_for_channels(source: Source, names: Sequence[str], groups: Sequence[Sequence[int]]) -> None:
@@ -151,10 +151,11 @@ def _account_for_channels(source: Source, names: Sequence[str], groups: Sequence
 
 
 def _speakers(names: Sequence[str], sounds: Sequence[Sound], channels: Levelled) -> list[Speaker]:
-    return [
-        Speaker(name, sound.signal, sound.activity, own.leak_share, None if own.sound is sound else own.sound)
-        for name, sound, own in zip(names, sounds, isolate(channels), strict=False)
-    ]
+    speakers = []
+    for name, sound, own, kind in zip(names, sounds, isolate(channels), channels.kinds, strict=False):
+        cleaned, is_idle = None if own.sound is sound else own.sound, kind in (Microphone.DEAD, Microphone.ONLY_LEAKS)
+        speakers.append(Speaker(name, sound.signal, sound.activity, own.leak_share, cleaned, is_idle))
+    return speakers
 
 
 def _only_track(audio: object, tracks: Sequence[Track]) -> Track:

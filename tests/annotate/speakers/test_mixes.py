@@ -85,6 +85,16 @@ def test_voices_leaves_personal_microphones_alone_unless_they_are_too_few(sessio
     assert detector.annotate(session_wav, voices=3).speakers == ["A", "B", "C"]
 
 
+def test_more_people_than_working_microphones_are_heard_in_all_of_them(example):
+    a, b, rate, reference = example
+    own = (np.resize(frame_mask(reference.tiers[name], len(a) // 160).repeat(160), len(a)) for name in "AB")
+    samples, detector = np.c_[a * next(own), b * next(own) / 10, a * 0], annotate.Detector.load()
+    assert detector.annotate(samples, rate=rate).provenance.run["conclusion"].endswith("nobody talks into that of C")
+    found = detector.annotate(samples, rate=rate, voices=3)
+    assert found.provenance.run["conclusion"] == "two shared microphones, three voices"
+    assert compare(on_one_tier(reference), on_one_tier(found))["speech", "frame"].f > 0.85
+
+
 @pytest.mark.parametrize("seconds", [0.005, 0.5, 1.2, 3])
 @pytest.mark.parametrize("voices", [None, 2, 26])
 @pytest.mark.parametrize("gain", [0, 1])
