@@ -194,7 +194,7 @@ class Detector:
         if not all(-_LARGEST_SCORE < table.min(initial=0) <= table.max(initial=0) < _LARGEST_SCORE for table in tables):
             raise InputError(f"the model {self.origin.get('name', '')} is damaged: its scores are out of all range")
         if talk:
-            tables = divide(tables[0], talk, self.decoder.labels)
+            tables = divide(tables[0], talk, self.decoder.labels, self.decoder.tokens)
         threshold = self.threshold if threshold is None else threshold
         speakers = {
             name: select(decoded, self.decoder, self.confidence_weights, duration, threshold)

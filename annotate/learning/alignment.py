@@ -156,9 +156,6 @@ def weigh(
     frames = len(speaking[0])
     if not frames:
         return None
-    if len(tiers) > len(speaking):  # speakers share a channel, so only their labels together can fit it
-        tiers = {"everyone": [span for spans in tiers.values() for span in spans]}
-        speaking, powers = [np.any(speaking, axis=0)], [np.sum(powers, axis=0)]
     marks_speech = any(span.label == SPEECH for spans in tiers.values() for span in spans)
     claims = [_claims(spans, frames, marks_speech=marks_speech) for spans in tiers.values()]
     if not any(len(own.starts) for own in claims):

@@ -10,6 +10,7 @@ import soundfile
 import soxr
 
 from annotate import Annotation, Detector, Span
+from annotate.labels.history import Provenance
 from recipes.simulator import RATE, sounds
 from recipes.tables import f_scores, print_header, print_row, score_folder
 from recipes.workspace import Workspace
@@ -46,7 +47,7 @@ def _annotate_copy(
         speaker: [Span(max(s.start - delay, 0), s.end - delay, s.label) for s in spans if s.start + s.end > 2 * delay]
         for speaker, spans in found.tiers.items()
     }
-    return Annotation(moved, found.duration)
+    return Annotation(moved, found.duration, Provenance(run=found.provenance.run))
 
 
 def _speechless(rng: np.random.Generator) -> dict[str, np.ndarray]:
@@ -88,4 +89,5 @@ def report(workspace: Workspace) -> None:
     with tempfile.TemporaryDirectory() as folder:
         for name, samples in _speechless(np.random.default_rng(0)).items():
             soundfile.write(path := Path(folder, "sound.wav"), 0.1 * samples, RATE)
-            print_row(name, len(detector.annotate(path).tokens("A")))
+            found = detector.annotate(path)
+            print_row(name, sum(len(found.tokens(speaker)) for speaker in found.speakers))

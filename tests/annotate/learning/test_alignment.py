@@ -123,11 +123,6 @@ def test_labels_that_prove_nothing_pass(tiers):
     assert misalignment(tiers, *heard(A, B)) is None
 
 
-def test_speakers_who_share_a_channel_are_judged_together():
-    assert misalignment({"A": A, "B": B}, *heard(A + B)) is None
-    assert "0.5 s later" in misalignment({"A": moved(A, 0.5), "B": moved(B, 0.5)}, *heard(A + B))
-
-
 def test_real_dialogues(shared):
     for entry in labelled_recordings(shared / "data" / "dev" / "dialogues"):
         recording, tiers = Recording.read(entry.source), Annotation.load(entry.labels).tiers

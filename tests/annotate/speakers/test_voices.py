@@ -171,5 +171,13 @@ def test_only_a_voice_that_takes_no_part_is_left_out(overlap, alone, silent, pow
 def test_what_is_heard_in_a_mix_goes_to_one_person(heard, second, is_response, expected):
     labels = ["", "speech", "feedback", "filler"]
     table = np.float32([[0 if label == heard else -8 for label in labels]]).repeat(STATES_PER_LABEL, axis=1)
-    tables = divide(table, Talk(3, np.int8([0]), np.int8([second]), np.array([is_response])), labels)
+    tables = divide(table, Talk(3, np.int8([0]), np.int8([second]), np.array([is_response])), labels, [2, 3])
     assert [labels[own.argmax() // STATES_PER_LABEL] for own in tables] == expected
+
+
+def test_a_change_of_speaker_does_not_cut_a_token_in_two():
+    labels, heard = ["", "speech", "feedback", "filler"], np.repeat([1, 2, 1], 30)
+    table = np.where(np.eye(4)[heard], 0, np.float32(-8)).repeat(STATES_PER_LABEL, axis=1)
+    talk = Talk.monologue(90, 2)._replace(lead=np.int8(np.arange(90) >= 40))
+    first, second = (own.argmax(axis=1) // STATES_PER_LABEL for own in divide(table, talk, labels, [2, 3]))
+    assert (first.tolist(), second.tolist()) == ([1] * 30 + [0] * 60, [0] * 30 + [2] * 30 + [1] * 30)
