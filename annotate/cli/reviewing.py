@@ -34,7 +34,7 @@ def review(audio: Path, labels: Path, partner: tuple[Path, ...], port: int, brow
     import webbrowser
 
     from annotate.audio.source import Source
-    from annotate.corpus.pairing import Entry, labelled_recordings
+    from annotate.corpus.pairing import Entry, survey, tell_unused
     from annotate.review.server import open_server
 
     if scheme.words:
@@ -42,7 +42,12 @@ def review(audio: Path, labels: Path, partner: tuple[Path, ...], port: int, brow
     if audio.is_dir() != labels.is_dir() or (audio.is_dir() and partner):
         raise InputError("give an audio file and its label file, or two folders and no --partner")
     if audio.is_dir():
-        entries = labelled_recordings(audio, replace(scheme, label_folder=labels))
+        entries, problems, unused = survey(audio, replace(scheme, label_folder=labels))
+        if not entries:
+            raise InputError(problems[0])
+        for problem in problems:
+            click.echo(f"{problem}; it is passed over", err=True)
+        tell_unused(unused)
     else:
         entries = [Entry(Source.given(audio, partner=partner, channels=scheme.channels, names=scheme.names), labels)]
     click.echo("Reading the recording", err=True)

@@ -30,6 +30,7 @@ class Edit(NamedTuple):
 
     changed: Mapping[int, Sequence[Span] | None]  # new spans for the tier at each position; None removes the tier
     added: Sequence[Tier]
+    renamed: Mapping[int, str] = {}
 
 
 class Statuses(Enum):

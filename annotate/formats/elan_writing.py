@@ -52,6 +52,8 @@ def rewrite(original: bytes, tiers: Sequence[Tier], edit: Edit) -> bytes:
         editor.fill(elements[position], tiers[position].spans, spans or [])
         if spans is None:
             editor.remove(elements[position])
+    for position, name in edit.renamed.items():
+        editor.rename(elements[position], name)
     for tier in edit.added:
         editor.fill(editor.new_tier(tier.name), [], tier.spans)
     return editor.finish()
@@ -93,6 +95,11 @@ class _Editor:
             )
             self.root.insert(self._place_after("TIER", "LINGUISTIC_TYPE"), kind)
         return tier
+
+    def rename(self, tier: Element, name: str) -> None:
+        for child in self._children(tier):
+            child.set("PARENT_REF", name)
+        tier.set("TIER_ID", _text(name))
 
     def remove(self, tier: Element) -> None:
         """A tier that others name as their parent has to stay, though it is empty."""

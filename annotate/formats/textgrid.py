@@ -40,6 +40,8 @@ def _rewrite(grid: Grid, edit: Edit) -> bytes:
     for position, spans in edit.changed.items():
         place = interval_places[position]
         tiers[place] = None if spans is None else filled(grid.tiers[place].name, spans)
+    for position, name in edit.renamed.items():
+        tiers[interval_places[position]] = grid.tiers[interval_places[position]]._replace(name=name)
     tiers += [filled(tier.name, tier.spans) for tier in edit.added]
     edited = Grid(start, end, [tier for tier in tiers if tier])
     if grid.encoding == LEGACY_ENCODING:

@@ -26,7 +26,7 @@ _FEWEST_CLAIMS = 6
 # Some delay or other puts a few tokens on sound. Pauses, which only a file that marks speech has, pin it down.
 _FEWEST_TOKENS_TO_DELAY = 15
 
-_FITS_NOTHING = "the labels fit nothing in this audio; check that they belong to it, and begin where it does"
+FITS_NOTHING = "the labels fit nothing in this audio; check that they belong to it, and begin where it does"
 
 Recordings = Mapping[Path, Evidence]  # by the path of a file of each
 
@@ -54,7 +54,7 @@ def misalignments(evidence: Mapping[Path, Evidence | None]) -> dict[Path, str]:
         if cause := _find_cause({path: own}):
             causes[path] = cause.clause
         elif own.fits_nothing:
-            causes[path] = _FITS_NOTHING
+            causes[path] = FITS_NOTHING
     return causes
 
 

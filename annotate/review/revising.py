@@ -47,6 +47,10 @@ class Reviser:
         notes |= {name: sidecar.notes_on(labels) for name, labels in by_tier.items()}
         return contents, sidecar.render(sidecar.Sidecar(provenance, notes, file.stated_duration or 0))
 
+    def tier_name(self, speaker: str) -> str:
+        document = self._file.document
+        return document.tiers[self._positions[speaker]].name.strip() if document.rewrite else speaker
+
     def keep_what_would_be_lost(self) -> None:
         """Call this before saving. It does anything only the first time."""
         if self._needs_backup:

@@ -11,8 +11,8 @@ from werkzeug.serving import BaseWSGIServer, make_server
 
 from annotate.corpus.pairing import Entry
 from annotate.labels.scheme import Scheme
-from annotate.review.decisions import ConflictError
-from annotate.review.desk import Desk, Json
+from annotate.review.desk import Desk
+from annotate.review.requests import Json
 from annotate.support.errors import describe
 
 _HEADERS = {
@@ -35,7 +35,9 @@ def create_app(entries: Sequence[Entry], scheme: Scheme, secret: str) -> flask.F
     def refuse_strangers() -> None:
         request = flask.request
         foreign = request.headers.get("Sec-Fetch-Site", "none") not in ("none", "same-origin")
-        if foreign or request.origin not in (None, f"http://{request.host}"):
+        # A link from a notebook or a message knows the secret, and merely opens the page.
+        is_link = request.endpoint == "review.page" and request.headers.get("Sec-Fetch-Dest") == "document"
+        if (foreign and not is_link) or request.origin not in (None, f"http://{request.host}"):
             flask.abort(HTTPStatus.FORBIDDEN)
 
     @app.after_request
@@ -50,9 +52,7 @@ def create_app(entries: Sequence[Entry], scheme: Scheme, secret: str) -> flask.F
     @app.errorhandler(TypeError)
     @app.errorhandler(OSError)
     def explain(error: Exception) -> tuple[dict[str, str], int]:
-        return {"error": describe(error)}, HTTPStatus.CONFLICT if isinstance(
-            error, ConflictError
-        ) else HTTPStatus.BAD_REQUEST
+        return {"error": describe(error)}, HTTPStatus.BAD_REQUEST
 
     @pages.get("/")
     def page() -> flask.Response:
@@ -73,6 +73,10 @@ def create_app(entries: Sequence[Entry], scheme: Scheme, secret: str) -> flask.F
     @pages.post("/recordings/<int:number>")
     def decide(number: int) -> Json:
         return desk.decide(number, flask.request.get_json())
+
+    @pages.post("/undo")
+    def undo() -> Json:
+        return desk.undo(str(flask.request.get_json()["tab"]))
 
     app.register_blueprint(pages, url_prefix=f"/{secret}")
     return app

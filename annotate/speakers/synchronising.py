@@ -43,8 +43,12 @@ def record_of(clocks: Sequence[Clock]) -> dict[str, Any]:
 
 
 def as_labelled(source: Source, provenance: Provenance) -> Source:
-    """The source, to be read so that it fits these labels. If a model took the files as they are, so must we."""
-    return source._replace(started_together=bool(provenance.model) and _CLOCKS not in provenance.run)
+    """The source, to be read so that it fits these labels: with the model's channels, voices and clocks."""
+    channels = source.channels or provenance.run.get("channels", ())
+    started_together = bool(provenance.model) and _CLOCKS not in provenance.run
+    return source._replace(
+        channels=channels, voices=source.voices or provenance.run.get("voices"), started_together=started_together
+    )
 
 
 def _describe(clock: Clock, first: Audio) -> str:

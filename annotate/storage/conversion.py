@@ -9,6 +9,7 @@ from annotate.audio.suffixes import AUDIO_SUFFIXES, VIDEO_SUFFIXES
 from annotate.formats.document import tidy
 from annotate.formats.kinds import require_label_path
 from annotate.labels.details import without_details
+from annotate.labels.history import classified
 from annotate.labels.labelling import Labelling
 from annotate.labels.scheme import Scheme
 from annotate.labels.spans import DETAILS, Span
@@ -66,10 +67,21 @@ def convert(
 
 
 def _speakers_tiers(file: LabelFile) -> Labelling:
-    labelling = file.labelling
+    """Tiers that were added beside the user's own go along, under their own names, once a person has worked on them."""
+    labelling, tiers = file.labelling, file.document.tiers
+    added = [] if file.scheme.tiers else [p for p in file.made_by_model if p not in file.chosen_positions]
+    if all(file.tier_labels(position).untouched for position in added):
+        added = []
+    reviewed = {tiers[position].name.strip(): classified(file.tier_labels(position)) for position in added}
+    if reviewed:
+        histories = {**labelling.provenance.histories, **{name: own.history for name, own in reviewed.items()}}
+        spans = {**labelling.tiers, **{name: own.spans for name, own in reviewed.items()}}
+        labelling = replace(labelling, tiers=spans, provenance=replace(file.provenance, histories=histories))
+
     if notice := file.scheme.unknown_notice(span.label for spans in labelling.tiers.values() for span in spans):
         logger.warning("%s", notice)
-    if unused := file.unused_tiers:
+    taken = {tiers[p].name for position in added for p in (position, *file.absorbed_layers(position)) if p is not None}
+    if unused := [name for name in file.unused_tiers if name not in taken]:
         logger.warning("left out: %s; --all-tiers keeps them", ", ".join(map(repr, unused)))
     return labelling
 

@@ -44,7 +44,10 @@ class Sidecar(NamedTuple):
 
     @property
     def holds_decisions(self) -> bool:
-        return any(notes.marks or notes.history.listened or notes.history.lost for notes in self.tiers.values())
+        return any(
+            marks or history.listened or history.lost or any(span.note or span.subtype for span in history.near_misses)
+            for history, marks in self.tiers.values()
+        )
 
 
 def path_for(label_file: Path) -> Path:
@@ -84,7 +87,7 @@ def render(sidecar: Sidecar) -> bytes:
 
 
 def _stored_candidate(span: Span) -> dict[str, Any]:
-    return {"start": span.start, "end": span.end, "label": span.label, "confidence": span.confidence}
+    return {"start": span.start, "end": span.end, "label": span.label, "confidence": span.confidence} | span.details
 
 
 def _stored_mark(span: Span) -> dict[str, Any]:
@@ -150,7 +153,9 @@ def _stretch(start: Any, end: Any, label: Any) -> Span:
 
 def _read_candidate(stored: dict[str, Any]) -> Span:
     confidence = None if stored["confidence"] is None else _number(stored["confidence"])
-    return replace(_stretch(stored["start"], stored["end"], stored["label"]), confidence=confidence, status=PROPOSED)
+    details: dict[str, Any] = {name: str(stored[name]) for name in DETAILS if name in stored}
+    span = _stretch(stored["start"], stored["end"], stored["label"])
+    return replace(span, confidence=confidence, status=PROPOSED, **details)
 
 
 def _read_mark(stored: dict[str, Any]) -> Span:

@@ -1,116 +1,116 @@
-// One recording's labels. A decision shows at once and is sent in order; the server's answer then has the last word.
+// One recording's labels: what the server last confirmed, with the decisions that are still on their way laid over it.
+// Nothing is edited in place, so a decision that fails leaves no trace.
 
-const tab = crypto.randomUUID();
+import { Stopped, request, tab } from "./server.js";
+
 const KEPT_EXCERPTS = 24;
 
-export async function request(url, body) {
-  const options = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body), keepalive: true };
-  const response = await fetch(url, options).catch(() => {
-    throw new Error("chmm review is no longer running; start it again to go on");
-  });
-  const answer = await response.json();
-  if (!response.ok) throw new Error(answer.error);
-  return answer;
-}
+export const isOpen = (item) => item.status === "proposed" || item.status === "near miss";
+export const isInFile = (item) => item.status === "proposed" || item.status === "accepted";
+export const overlap = (a, b) => Math.min(a.end, b.end) - Math.max(a.start, b.start);
+export const samePlace = (a, b) => a.speaker === b.speaker && Math.abs(a.start - b.start) < 5e-4 && Math.abs(a.end - b.end) < 5e-4;
 
 const bytes = (base64) => {
   const text = atob(base64), array = new Uint8Array(text.length);
   for (let i = 0; i < text.length; i++) array[i] = text.charCodeAt(i);
   return array;
 };
-const sameItem = (a, b) => a.speaker === b.speaker && Math.abs(a.start - b.start) < 1e-3 && Math.abs(a.end - b.end) < 1e-3;
+
+// What the server is expected to make of a decision. `annotate.review.requests` lists the kinds.
+function foresee(items, { speaker, was, changes, heard, give, to }) {
+  const change = (applies, values) => items.map((item) => (applies(item) ? { ...item, ...values } : item));
+  if (changes && !was) return [...items, { speaker, confidence: null, status: "accepted", ...changes }];
+  if (changes) return change((item) => samePlace(item, { speaker, ...was }), changes);
+  if (heard) return change((item) => item.status === "proposed" && item.start >= heard.start && item.end <= heard.end, { status: "accepted" });
+  if (give) return change((item) => item.speaker === speaker && 2 * overlap(item, give) >= item.end - item.start, { speaker: to });
+  return items;
+}
 
 export class Store {
-  items = [];
-  spans = new Map(); // for each speaker
+  isWaiting = false; // for the server
+  isStopped = false;
+  hasFailed = false; // the last decision was not saved
+  #confirmed;
+  #sent = [];
   #waiting = [];
-  #sending = false;
+  #work = null;
   #excerpts = new Map();
 
-  constructor(number, onChange, onError) {
-    Object.assign(this, { number, onChange, onError, url: `recordings/${number}` });
+  // `onAnswer` is called whenever the server has spoken, with the decision that it refused and why, if it did.
+  constructor(number, onAnswer) {
+    Object.assign(this, { number, onAnswer, url: `recordings/${number}` });
   }
 
-  get saved() {
-    return !this.#sending && !this.#waiting.length;
+  get isSaved() {
+    return !this.#sent.length && !this.#waiting.length;
   }
 
   async load() {
-    const state = await request(this.url);
-    Object.assign(this, { duration: state.duration, classes: new Map(Object.entries(state.classes)), choices: state.choices });
-    this.channels = new Map(state.speakers.map(({ name, channel }) => [name, channel]));
-    this.speakers = [...this.channels.keys()];
-    this.#merge(state);
+    this.#confirm(await request(this.url));
+    return this;
   }
 
-  // Items that stay keep their identity, so that the page keeps its place.
-  #merge({ revision, start, end, lanes, lost }) {
-    const outside = (from, to) => to <= start || from >= end;
-    const key = (item) => `${item.speaker} ${Math.round(item.start * 1000)}`;
-    const old = new Map(this.items.filter((item) => !outside(item.start, item.end)).map((item) => [key(item), item]));
-    const unsent = new Set(this.#waiting.map((decision) => decision.item));
-    const stale = (fresh) => this.#waiting.some(({ speaker, was }) => was && sameItem({ ...was, speaker }, fresh));
-    const items = this.items.filter((item) => outside(item.start, item.end) || unsent.has(item));
-    for (const { speaker, ...lane } of lanes) {
-      const kept = (this.spans.get(speaker) ?? []).filter(([from, to]) => outside(from, to));
-      this.spans.set(speaker, kept.concat(lane.spans).sort((a, b) => a[0] - b[0]));
-      for (const fresh of lane.items.map((item) => ({ ...item, speaker }))) {
-        if (!stale(fresh)) items.push(Object.assign(old.get(key(fresh)) ?? {}, fresh));
-      }
-    }
-    this.items = [...new Set(items)].sort((a, b) => a.start - b.start);
-    this.heard = Math.min(...lanes.map((lane) => lane.heard));
-    Object.assign(this, { revision, lost });
+  // Resolves when nothing is on its way.
+  async settled() {
+    await this.#work;
   }
 
-  change(item, changes) {
-    const was = this.items.includes(item) ? { ...item } : null;
-    Object.assign(item, changes);
-    if (!was) this.items = [...this.items, item].sort((a, b) => a.start - b.start);
-    this.#send({ item, speaker: item.speaker, was, now: { ...item } });
-  }
-
-  hear(start, end) {
-    this.#send({ heard: { start, end } });
-  }
-
-  restore() {
-    return this.#send({ restore: true });
-  }
-
-  undo() {
-    return this.#send({ undo: true });
-  }
-
-  #post() {
-    const decisions = this.#waiting.splice(0).map(({ item, ...decision }) => decision);
-    return request(this.url, { tab, revision: this.revision, decisions });
-  }
-
-  // For a tab that is closing: the request outlives it.
-  flush() {
-    if (this.#waiting.length) this.#post();
-  }
-
-  #send(decision) {
+  send(decision) {
     this.#waiting.push(decision);
-    if (!this.#sending) this.done = this.#drain();
-    return this.done;
+    this.#derive();
+    return this.refresh();
   }
 
-  async #drain() {
-    this.#sending = true;
-    try {
-      while (this.#waiting.length) this.#merge(await this.#post());
-      this.failed = false;
-    } catch (error) {
-      this.#waiting.length = 0;
-      this.failed = true;
-      this.onError(`Not saved: ${error.message}.`);
-      await this.load().catch(() => {});
-    }
-    this.#sending = false;
-    this.onChange();
+  // Sends what is waiting, if anything, and takes in what other programs have saved.
+  refresh() {
+    return (this.#work ??= this.#exchange().finally(() => (this.#work = null)));
+  }
+
+  // For a tab that is closing.
+  flush() {
+    if (this.#waiting.length) request(this.url, { tab, decisions: this.#waiting.splice(0) }, true).catch(() => {});
+  }
+
+  // The tokens that the file has in a stretch, as the page shows them.
+  shownIn(stretch) {
+    const shown = this.items.filter((item) => isInFile(item) && overlap(item, stretch) > 0);
+    return shown.map(({ speaker, start, end, label }) => ({ speaker, start, end, label }));
+  }
+
+  async #exchange() {
+    do {
+      const decisions = (this.#sent = this.#waiting.splice(0));
+      let state = this.#confirmed, refused;
+      this.isWaiting = true;
+      try {
+        state = await request(this.url, { tab, decisions }, decisions.length === 1 && "changes" in decisions[0]);
+        refused = state.refused;
+        this.isStopped = false;
+      } catch (error) {
+        refused = { position: 0, why: error.message };
+        this.isStopped = error instanceof Stopped;
+      }
+      // Later decisions were made on a page that showed the refused one as done.
+      const unsaved = refused ? [...decisions.slice(refused.position), ...this.#waiting.splice(0)] : [];
+      if (decisions.length || unsaved.length) this.hasFailed = unsaved.length > 0;
+      this.#sent = [];
+      this.isWaiting = this.#waiting.length > 0;
+      this.#confirm(state);
+      this.onAnswer(refused && { unsaved, why: refused.why });
+    } while (this.#waiting.length);
+  }
+
+  #confirm(state) {
+    this.#confirmed = state;
+    const { duration, choices, unheard, lost, speakers } = state;
+    const bySpeaker = (field) => new Map(speakers.map((speaker) => [speaker.name, speaker[field]]));
+    Object.assign(this, { duration, choices, unheard, lost, classes: new Map(state.classes) });
+    Object.assign(this, { speakers: speakers.map(({ name }) => name), channels: bySpeaker("channel"), talk: bySpeaker("talk") });
+    this.#derive();
+  }
+
+  #derive() {
+    this.items = [...this.#sent, ...this.#waiting].reduce(foresee, this.#confirmed.items).toSorted((a, b) => a.start - b.start);
   }
 
   excerpt({ speaker, start, end }) {

@@ -1,5 +1,7 @@
 // Draws the excerpt and the overview.
 
+import { isInFile, samePlace } from "./store.js";
+
 const GUTTER = 40, AXIS = 18, STRIP = 22;
 const LANE_SHARE = 0.27, ALL_LANES_SHARE = 0.72; // of the height, at the most
 const PITCH_RANGE = [60, 500];
@@ -48,7 +50,7 @@ export class View {
   time = (x) => this.excerpt.start + ((x - GUTTER) / (this.width - GUTTER)) * (this.excerpt.end - this.excerpt.start);
   speakerAt = (y) => [...this.lanes].find(([, { top, bottom }]) => y >= top && y < bottom)?.[0] ?? this.excerpt.speaker;
 
-  draw(store, excerpt, items, current) {
+  draw(store, excerpt, items, current, stretch) {
     const { pen, width, height } = prepare(this.canvas);
     // Half of the speakers lie above the spectrogram, and half below it.
     const { speakers } = store, above = Math.ceil(speakers.length / 2), room = height - AXIS;
@@ -62,7 +64,11 @@ export class View {
     pen.save();
     pen.clip(new Path2D(`M${GUTTER} 0H${width}V${height}H${GUTTER}z`));
     for (const item of items.filter((item) => item.end > excerpt.start && item.start < excerpt.end)) {
-      this.#token(item, colourOf(store.classes.get(item.label)), item === current);
+      this.#token(item, colourOf(store.classes.get(item.label)), current && samePlace(item, current));
+    }
+    if (stretch) {
+      const { top, bottom } = this.lanes.get(stretch.speaker);
+      fill(pen, shade("accent"), 0.25, this.x(stretch.start), top, this.x(stretch.end) - this.x(stretch.start), bottom - top);
     }
     pen.restore();
   }
@@ -78,7 +84,8 @@ export class View {
 
   #spectrogram(top, bottom) {
     const { pen, excerpt, width } = this, [low, high] = PITCH_RANGE;
-    pen.drawImage((excerpt.image ??= spectrogramImage(excerpt)), GUTTER, top, width - GUTTER, bottom - top);
+    if (excerpt.ink !== shade("ink")) Object.assign(excerpt, { ink: shade("ink"), image: spectrogramImage(excerpt) });
+    pen.drawImage(excerpt.image, GUTTER, top, width - GUTTER, bottom - top);
     const y = (hertz) => bottom - (Math.log(hertz / low) / Math.log(high / low)) * (bottom - top);
     pen.fillStyle = shade("faint");
     pen.fillText(`${excerpt.topHertz / 1000} kHz`, 0, top + 7);
@@ -107,8 +114,8 @@ export class View {
       pen.fillRect(GUTTER + x, middle - high * scale, 1, Math.max((high - low) * scale, 1));
     }
     pen.fillText(speaker, 2, middle, GUTTER - 4);
-    for (const [start, end, label] of store.spans.get(speaker)) {
-      if (end < excerpt.start || start > excerpt.end || store.choices.includes(label)) continue;
+    for (const [start, end, label] of store.talk.get(speaker)) {
+      if (end < excerpt.start || start > excerpt.end) continue;
       const left = Math.max(this.x(start), GUTTER), room = this.x(end) - left;
       fill(pen, shade("speech"), 0.25, left, top, room - 1, strip);
       pen.fillStyle = shade("faint");
@@ -118,7 +125,7 @@ export class View {
 
   #token(item, colour, isCurrent) {
     const { pen, strip } = this, { top, bottom } = this.lanes.get(item.speaker);
-    const left = this.x(item.start), room = this.x(item.end) - left, inFile = ["proposed", "accepted"].includes(item.status);
+    const left = this.x(item.start), room = this.x(item.end) - left, inFile = isInFile(item);
     const [from, to] = isCurrent ? [0, this.height - AXIS] : [top, bottom];
     fill(pen, colour, isCurrent ? 0.13 : 0.08 * inFile, left, from, room, to - from);
     fill(pen, colour, inFile ? 1 : 0.3, left, top, room, strip);
@@ -139,6 +146,9 @@ export class View {
 export function drawOverview(canvas, store, items, excerpt) {
   const { pen, width, height } = prepare(canvas), scale = width / store.duration, lane = height / store.speakers.length;
   const colours = new Map([...store.classes].map(([label, kind]) => [label, colourOf(kind)])), done = shade("line");
+  // What is left of the green has been listened through.
+  fill(pen, shade("good"), 0.25, 0, 0, width, height);
+  for (const [start, end] of store.unheard) pen.clearRect(start * scale, 0, (end - start) * scale, height);
   for (const { speaker, start, end, label, status } of items) {
     pen.fillStyle = ["accepted", "rejected"].includes(status) ? done : colours.get(label);
     pen.fillRect(start * scale, (store.speakers.indexOf(speaker) + 0.2) * lane, Math.max((end - start) * scale, 1), 0.6 * lane);
