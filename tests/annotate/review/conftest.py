@@ -2,6 +2,7 @@ import shutil
 import threading
 
 import pytest
+from playwright.sync_api import Error, sync_playwright
 
 from annotate import Scheme
 from annotate.audio.source import Source
@@ -69,8 +70,6 @@ def labels(tmp_path):
 
 @pytest.fixture(scope="session")
 def playwright():
-    from playwright.sync_api import sync_playwright
-
     with sync_playwright() as playwright:
         yield playwright
 
@@ -82,8 +81,16 @@ def browser(request, playwright):
     # This channel drives Firefox as it is released, and not a build of Playwright's own.
     options = {"channel": "moz-firefox"} if request.param == "firefox" else {}
     browser = getattr(playwright, request.param).launch(executable_path=program, **options)
-    yield browser
-    browser.close()
+    try:
+        browser.new_context().close()
+    except Error as error:
+        if "unknown command" not in error.message:
+            raise
+        pytest.skip(f"this Playwright cannot drive this {request.param}: {error.message}")
+    else:
+        yield browser
+    finally:
+        browser.close()
 
 
 @pytest.fixture
@@ -102,7 +109,7 @@ def open_page(browser, session_wav):
             threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
             servers.append(server)
         tab = Tab(context.new_page(), address, server)
-        tab.page.on("pageerror", errors.append)
+        tab.page.on("pageerror", lambda error: errors.append(error))
         tab.page.on("request", lambda sent: sent.url.startswith((address, "data:")) or errors.append(sent.url))
         tab.page.goto(address)
         tab.settle()

@@ -96,6 +96,8 @@ def test_a_page_is_not_confirmed_with_a_token_that_it_did_not_show(open_page, la
 def test_a_second_tab_keeps_what_the_first_wrote(open_page, labels):
     first = open_page(labels)
     second = open_page(beside=first)
+    first.page.bring_to_front()  # Firefox gives a field the focus only there
+    first.settle()
     first.press("e", "u", "h", "m", "Enter", "n", "!", "Enter")
     second.press("Enter")
     assert items(labels)[0] == Span(1, 1.5, "filler", 0.9, "uhm", "", "!", "accepted")
@@ -216,7 +218,9 @@ def test_the_keys_are_in_their_places_on_a_keyboard_without_latin_letters(open_p
     assert (items(labels)[0].form, items(labels, "B")[0].reason) == ("um", "cross-talk")
 
 
-def test_the_spectrogram_is_drawn_anew_in_the_dark(open_page, labels):
+def test_the_spectrogram_is_drawn_anew_in_the_dark(browser, open_page, labels):
+    if browser.browser_type.name == "firefox":
+        pytest.skip("Firefox cannot be told to change its colour scheme")
     lightest_and_darkest = """() => {
       const canvas = document.getElementById("view"), { width, height } = canvas;
       const { data } = canvas.getContext("2d").getImageData(100, height * 0.5, width - 100, height * 0.15);
