@@ -1,85 +1,147 @@
-"""Decodes an audio file, a block at a time. libsndfile reads what it reads reliably, and FFmpeg the rest."""
+"""Decodes audio files and the sound of videos through FFmpeg, a block at a time."""
 
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import chain, islice
 from pathlib import Path
 
+import av
 import numpy as np
-import soundfile
+from av.container import InputContainer
+from av.stream import Disposition
 
 from annotate.audio.arrays import Samples
-from annotate.audio.headers import inspect_header
+from annotate.audio.headers import Header, inspect_headers
 from annotate.audio.source import Audio
-from annotate.audio.stream import BLOCK_SAMPLES, Stream
+from annotate.audio.stream import Stream
+from annotate.audio.timeline import Timeline, is_gap_between
 from annotate.support.errors import InputError
 from annotate.support.files import require_file
 
 _RATES = range(4_000, 768_001)
 _SHORTFALL = 0.15  # seconds that a codec may lose at the ends
-_UNKNOWN_LENGTH = 2**62  # libsndfile's count of frames is beyond this when it has none
+_MP3_DELAY = 1105  # samples that LAME and the decoder put first; only a length header tells FFmpeg to drop them
+_WAV_PACKET_BYTES = 1 << 18  # larger than FFmpeg's own, since each packet costs a few calls
 
-
-class _Forwards(soundfile.SoundFile):
-    """soundfile seeks after every read of a seekable file, which is slow in FLAC and leaves clicks in mp3."""
-
-    def seekable(self) -> bool:
-        return False
-
-
-def _open_with_libsndfile(path: Path) -> soundfile.SoundFile | None:
-    try:
-        file = _Forwards(path if os.name == "nt" else bytes(path))  # a name need not be valid UTF-8
-    except soundfile.LibsndfileError, TypeError:
-        return None
-    if 0 < file.frames < _UNKNOWN_LENGTH:
-        return file
-    file.close()
-    return None
+# FFmpeg's names of containers. It would also follow playlists to other files and to the network, so only these open.
+_LENGTH_STATED = ("flac", "mov", "caf")  # so that less sound is a loss
+_LENGTH_KNOWN = (*_LENGTH_STATED, "wav", "w64", "aiff", "au", "nistsphere", "wv", "ogg", "matroska", "asf", "avi")
+_CONTAINERS = (*_LENGTH_KNOWN, "mp3", "aac", "ac3", "amr", "dss", "mpeg", "mpegts", "flv", "mxf")
+_TIMED_FROM_ZERO = ("mov", "matroska")  # In others, such as a broadcast, the first timestamp may be any number.
 
 
 @contextmanager
-def open_audio(path: Audio, index: int = 0) -> Iterator[Stream]:
+def open_audio(audio: Audio, index: int = 0) -> Iterator[Stream]:
     """The sound stream at `index` of a file, or an array as a stream. Its blocks end in an error if it is cut short."""
-    if isinstance(path, Samples):
-        yield _checked(path.stream(), path)
+    if isinstance(audio, Samples):
+        yield _checked(audio.stream(), audio)
         return
-    require_file(path)
-    header = inspect_header(path)
-    if header.length_known and (file := _open_with_libsndfile(path)) is not None:
-        with file:
-            stream = Stream(file.samplerate, file.channels, file.frames / file.samplerate, _read(file, path))
-            yield _checked(stream._replace(seconds=max(stream.seconds, header.seconds)), path)
-        return
-    from annotate.audio.ffmpeg import open_with_ffmpeg  # slow to import
-
-    with open_with_ffmpeg(path, index, header) as stream:
-        yield _checked(stream, path)
+    require_file(audio)
+    headers = inspect_headers(audio)
+    with _open(audio, headers[0]) as container:
+        streams = _sound_streams(container, audio, headers[0])
+        stream = streams[index]
+        seconds = _length(stream, headers[0]) if len(headers) == 1 else 0
+        blocks = _blocks(audio, headers, stream, index)
+        layout = [other.codec_context.channels for other in streams]
+        yield _checked(Stream(stream.codec_context.rate, layout[index], seconds, blocks, layout), audio)
 
 
-def _read(file: soundfile.SoundFile, path: Path) -> Iterator[np.ndarray]:
-    # libsndfile converts integers to float more slowly than numpy does.
-    kind, scale = {"PCM_16": (np.int16, 2**-15), "PCM_24": (np.int32, 2**-31)}.get(file.subtype, (np.float32, 1))
-    buffer = np.empty((BLOCK_SAMPLES, file.channels), kind)
-    try:
-        while len(block := file.read(out=buffer)):
-            yield np.multiply(block.T, np.float32(scale), order="C", dtype=np.float32)
-    except soundfile.LibsndfileError as error:
-        raise InputError(f"{path}: the audio is damaged or cut short ({error.error_string})") from error
+def holds_sound(path: Path) -> bool:
+    with suppress(InputError, OSError), open_audio(path) as stream:
+        return next(stream.blocks, None) is not None
+    return False
 
 
-def _checked(stream: Stream, path: Audio) -> Stream:
+def _checked(stream: Stream, audio: Audio) -> Stream:
     if stream.rate not in _RATES:
-        raise InputError(f"{path}: its sample rate of {stream.rate} Hz is outside {_RATES[0]} to {_RATES[-1]}")
+        raise InputError(f"{audio}: its sample rate of {stream.rate} Hz is outside {_RATES[0]} to {_RATES[-1]}")
+    return stream
 
-    def blocks() -> Iterator[np.ndarray]:
-        count = 0
-        for block in stream.blocks:
-            count += block.shape[1]
-            yield block
-        if (seconds := count / stream.rate) < stream.seconds - _SHORTFALL:
-            raise InputError(
-                f"{path}: is cut short: it holds {seconds:.1f} s of the {stream.seconds:.1f} s that it states"
-            )
 
-    return stream._replace(blocks=blocks())
+def _open(path: Path, header: Header) -> InputContainer:
+    address = f"file:{path}"
+    if header.start or header.following:
+        address = f"subfile,,start,{header.start},end,{header.following},,:{address}"
+    options = {"format_whitelist": ",".join(_CONTAINERS)}
+    if header.is_wav:
+        options |= {"ignore_length": str(int(header.unfinished_wav)), "max_size": str(_WAV_PACKET_BYTES)}
+    try:
+        return av.open(address, container_options=options)
+    except av.FFmpegError as error:
+        raise InputError(f"{path}: not audio in a known format, or damaged or cut short") from error
+
+
+def _kind(stream: av.AudioStream) -> str:
+    return stream.container.format.name.partition(",")[0]
+
+
+def _sound_streams(container: InputContainer, path: Path, header: Header) -> list[av.AudioStream]:
+    """Those that can be decoded."""
+    coded = container.streams.audio
+    if streams := [stream for stream in coded if (codec := stream.codec_context) and codec.channels and codec.rate]:
+        return streams
+    if header.sphere_coding:
+        raise InputError(f"{path}: its coding {header.sphere_coding} cannot be read; convert it to wav with sph2pipe")
+    if any(not stream.codec_context for stream in coded):
+        raise InputError(f"{path}: its sound is in a coding that cannot be read; convert it to wav")
+    raise InputError(f"{path}: holds no sound")
+
+
+def _length(stream: av.AudioStream, header: Header) -> float:
+    """In seconds, or 0 where FFmpeg would only guess it from the bit rate."""
+    if _kind(stream) == "mp3":
+        return header.mp3_frames * stream.codec_context.frame_size / stream.codec_context.rate
+    is_known = _kind(stream) in _LENGTH_KNOWN and not header.unfinished_wav
+    return float(stream.duration * stream.time_base) if is_known and stream.duration and stream.time_base else 0.0
+
+
+def _origin(stream: av.AudioStream, opening: Sequence[av.AudioFrame]) -> float:
+    """The timestamp at which the recording begins, as a player shows it. `opening` are its first two frames."""
+    container = stream.container
+    assert isinstance(container, InputContainer)
+    if _kind(stream) == "mp3" and not stream.start_time and stream.codec_context.name != "mp2":
+        return _MP3_DELAY / stream.codec_context.rate
+    films = [video for video in container.streams.video if Disposition.attached_pic not in video.disposition]
+    if _kind(stream) in _TIMED_FROM_ZERO and not films:
+        return 0
+    if _kind(stream) == "mov" and len(opening) == 2 and is_gap_between(*opening):
+        # A fragmented file cannot say that it starts late, so its first packet is stretched back to zero.
+        return min(opening[1].time or 0, float((films[0].start_time or 0) * (films[0].time_base or 0)))
+    return max(container.start_time or 0, 0) / av.time_base
+
+
+def _blocks(path: Path, headers: Sequence[Header], first: av.AudioStream, index: int) -> Iterator[np.ndarray]:
+    timeline = Timeline(path, first.codec_context.rate, first.codec_context.layout)
+
+    def placed(stream: av.AudioStream, header: Header) -> Iterator[np.ndarray]:
+        frames = _frames(path, stream, header)
+        opening = list(islice(frames, 2))
+        return timeline.place(chain(opening, frames), _origin(stream, opening))
+
+    try:
+        yield from placed(first, headers[0])
+        for header in headers[1:]:
+            with _open(path, header) as container:
+                yield from placed(_sound_streams(container, path, header)[index], header)
+    except av.FFmpegError as error:
+        raise InputError(f"{path}: the audio is damaged or cut short ({error.strerror})") from error
+    timeline.tell_gaps()
+
+
+def _frames(path: Path, stream: av.AudioStream, header: Header) -> Iterator[av.AudioFrame]:
+    """As a player does, it goes on past a packet that cannot be decoded. That leaves a gap in the timestamps."""
+    container, last = stream.container, None
+    assert isinstance(container, InputContainer)
+    for packet in container.demux(stream):
+        try:
+            frames = stream.decode(packet)
+        except av.InvalidDataError:
+            continue
+        last = packet if packet.pts is not None else last
+        yield from frames
+    if _kind(stream) in (*_LENGTH_STATED, "mp3") and stream.time_base:
+        end = (last.pts or 0) + (last.duration or 0) if last else 0
+        held, stated = float(end * stream.time_base), _length(stream, header)
+        if held < stated - _SHORTFALL:
+            raise InputError(f"{path}: is cut short: it holds {held:.1f} s of the {stated:.1f} s that it states")

@@ -1,4 +1,7 @@
-"""What an audio file's header promises. The decoders read a file that was cut short without a word."""
+"""What a file's header says that FFmpeg does not: that its end is missing, or that more sound follows.
+
+FFmpeg reads a file that was cut short without a word. Only a length that the file itself states counts as proof here.
+"""
 
 import re
 from collections.abc import Iterator
@@ -8,103 +11,136 @@ from typing import BinaryIO, Literal, NamedTuple
 from annotate.support.errors import InputError
 
 # Programs that write to a pipe put a size near 2 or 4 GB, or none.
-_PLACEHOLDERS = (range(1), range(0x7FFF_0000, 0x8000_1000), range(0xFFFF_0000, 0x1_0000_0000))
-_LONGEST_OGG_PAGE = 65_307
-_MOST_CHUNKS = 1000
+_PLACEHOLDERS = (range(1), range(0x7F00_0000, 0x8000_1000), range(0xFFFF_0000, 0x1_0000_0000))
 _UNKNOWN_LENGTH = 2**62  # a 64-bit size from here on stands for none
+_STRAY_BYTES = 1024  # Writers miscount their headers and their padding, so a size may be off by so many.
+_START_BYTES = 4096
+_MOST_CHUNKS = 1000
+_WAV_MARKS = (b"RIFF", b"RF64", b"BW64")
+_LONGEST_OGG_PAGE = 65_307
 _OGG_HEADER_BYTES = 27  # before a page's table of segments, whose length is the last of them
-_OGG_LAST_PAGE = 0b100  # in the flags at byte 5
-_STRAY_BYTES = 1024  # so few after a wav's data are padding, and not sound
+_MATROSKA_MARK, _MATROSKA_SEGMENT = b"\x1a\x45\xdf\xa3", b"\x18\x53\x80\x67\x01"  # the 1 announces a size of 7 bytes
 
 
 class Header(NamedTuple):
-    length_known: bool = True  # False for what was streamed or never finalised
-    seconds: float = 0.0  # if the decoder would not report it
-    unfinished_wav: bool = False
+    start: int = 0  # in bytes. Files that were joined end to end each have a header
+    following: int = 0  # where the next of those starts, if there is one
+    is_wav: bool = False
+    unfinished_wav: bool = False  # its sound goes on to the end, whatever length it states
+    mp3_frames: int = 0
+    sphere_coding: str = ""
 
 
-_UNFINISHED_WAV = Header(length_known=False, unfinished_wav=True)
-
-
-def inspect_header(path: Path) -> Header:
-    size = path.stat().st_size
+def inspect_headers(path: Path) -> list[Header]:
+    """One for each part of the file that FFmpeg must open by itself. A file that is cut short is refused."""
+    size, headers = path.stat().st_size, list[Header]()
     with path.open("rb") as file:
-        start = file.read(4096)
-        if start[:4] in (b"RIFF", b"RF64", b"BW64"):
-            return _wav(file, start, size, path)
-        if start[:4] == b"FORM":
-            for name, offset, length in _chunks(file, size, "big"):
-                if name == b"SSND" and not _is_placeholder(length):
-                    _require(offset + length <= size, path)
-        elif start[:4] == b"riff":  # Wave64
-            stated = int.from_bytes(start[16:24], "little")
-            _require(stated <= size + 8 or stated >= _UNKNOWN_LENGTH, path)
-        elif start[:4] == b"OggS":
-            file.seek(max(size - 2 * _LONGEST_OGG_PAGE, 0))
-            _require(_ends_its_stream(file.read()), path)
-        elif start[:7] == b"NIST_1A":
-            count, rate = (re.search(rb"sample_%s -i (\d{1,18})" % field, start) for field in (b"count", b"rate"))
-            return Header(seconds=int(count[1]) / max(int(rate[1]), 1) if count and rate else 0)
-        elif start[:3] == b"ID3" or start[0] == 0xFF:
-            return _mp3(file, start)
-    return Header()
+        while not headers or headers[-1].following:
+            header, promised = _inspect(file, headers[-1].following if headers else 0, size)
+            if promised > size:
+                raise InputError(f"{path}: is cut short: it ends before its header says that it should; copy it again")
+            headers.append(header)
+    return headers
 
 
-def _require(whole: bool, path: Path) -> None:
-    if not whole:
-        raise InputError(f"{path}: is cut short: it ends before its header says that it should; copy it again")
+def _read(file: BinaryIO, offset: int, count: int) -> bytes:
+    file.seek(offset)
+    return file.read(count)
+
+
+def _inspect(file: BinaryIO, start: int, size: int) -> tuple[Header, int]:
+    """The header at `start`, and the least size that the file must have."""
+    opening, promised = _read(file, start, _START_BYTES), 0
+    if opening[:4] in _WAV_MARKS and opening[8:12] == b"WAVE":
+        return _wav(file, start, size)
+    if opening[:3] == b"ID3" or opening[0] == 0xFF:
+        return _mp3(file, start), 0
+    if opening[:7] == b"NIST_1A":
+        return _sphere(opening)
+    if opening[:4] == b"OggS":
+        return Header(), _end_of_last_ogg_page(file, size)
+    if opening[:4] == b"FORM":
+        sound = (chunk for chunk in _chunks(file, start, size, "big") if chunk.name == b"SSND")
+        promised = next((chunk.offset + chunk.length for chunk in sound if not _is_placeholder(chunk.length)), 0)
+    elif opening[:4] == b"riff":  # Wave64
+        promised = whole if (whole := int.from_bytes(opening[16:24], "little")) < _UNKNOWN_LENGTH else 0
+    elif opening[:4] == _MATROSKA_MARK and (stated := opening.partition(_MATROSKA_SEGMENT)[2][:7]) != b"\xff" * 7:
+        promised = int.from_bytes(stated)
+    return Header(), promised - _STRAY_BYTES
 
 
 def _is_placeholder(length: int) -> bool:
-    return any(length in values for values in _PLACEHOLDERS)
+    return length >= _UNKNOWN_LENGTH or any(length in values for values in _PLACEHOLDERS)
 
 
-def _chunks(file: BinaryIO, size: int, order: Literal["little", "big"]) -> Iterator[tuple[bytes, int, int]]:
-    """The name, offset and stated length of each."""
-    offset = 12
+class _Chunk(NamedTuple):
+    name: bytes
+    offset: int  # of its contents
+    length: int  # as stated
+
+
+def _chunks(file: BinaryIO, start: int, size: int, order: Literal["little", "big"]) -> Iterator[_Chunk]:
+    offset = start + 12
     for _ in range(_MOST_CHUNKS):
         if offset + 8 > size:
             return
-        file.seek(offset)
-        name, length = file.read(4), int.from_bytes(file.read(4), order)
-        yield name, offset + 8, length
+        name, length = _read(file, offset, 4), int.from_bytes(file.read(4), order)
+        yield _Chunk(name, offset + 8, length)
         offset += 8 + length + length % 2
 
 
-def _wav(file: BinaryIO, start: bytes, size: int, path: Path) -> Header:
-    for name, offset, length in _chunks(file, size, "little"):
-        if name != b"data":
-            continue
-        if start[12:16] == b"ds64":
-            length = int.from_bytes(start[28:36], "little")
-        if offset + length != size and (_is_placeholder(length) or length >= _UNKNOWN_LENGTH):
-            return _UNFINISHED_WAV
-        _require(offset + length <= size, path)
-        # A recorder that lost its power leaves an earlier length. Sound follows, where a finished file has chunks.
-        file.seek(offset + length)
-        following = file.read(9)
-        is_chunk = re.match(rb"(?s)\0?(?:[A-Za-z_][\w ]{3}...\0|ID3|TAG)", following)
-        promised = int.from_bytes(start[4:8], "little") + 8
-        is_finished = is_chunk or size - offset - length < _STRAY_BYTES or promised == size
-        return Header() if is_finished else _UNFINISHED_WAV
-    return Header()
+def _wav(file: BinaryIO, start: int, size: int) -> tuple[Header, int]:
+    opening = _read(file, start, 36)
+    data = next((chunk for chunk in _chunks(file, start, size, "little") if chunk.name == b"data"), None)
+    if not data:
+        return Header(start), 0
+    whole, length = int.from_bytes(opening[4:8], "little"), data.length
+    if opening[12:16] == b"ds64":
+        whole, length = (int.from_bytes(opening[at : at + 8], "little") for at in (20, 28))
+    end, after = data.offset + length, start + 8 + whole
+    if end != size and _is_placeholder(length):
+        return Header(start, is_wav=True, unfinished_wav=True), 0
+    if end <= after < size and _read(file, after, 4) in _WAV_MARKS and file.read(8).endswith(b"WAVE"):
+        return Header(start, after, is_wav=True), 0
+    # A recorder that lost its power leaves an earlier length. Sound follows, where a finished file has chunks.
+    is_finished = size - end < _STRAY_BYTES or after == size
+    is_finished = is_finished or bool(re.match(rb"(?s)\0?(?:[A-Za-z_][\w ]{3}...\0|ID3|TAG)", _read(file, end, 9)))
+    return Header(start, is_wav=True, unfinished_wav=not is_finished), end - _STRAY_BYTES
 
 
-def _ends_its_stream(tail: bytes) -> bool:
-    """Whether the last page is whole and is marked as the last."""
-    page = tail[tail.rfind(b"OggS\0") :]
-    if len(page) < _OGG_HEADER_BYTES:
-        return False
+def _end_of_last_ogg_page(file: BinaryIO, size: int) -> int:
+    tail = _read(file, max(size - _LONGEST_OGG_PAGE, 0), _LONGEST_OGG_PAGE)
+    _, mark, rest = tail.rpartition(b"OggS\0")
+    if not mark:
+        return 0
+    page = (mark + rest).ljust(_OGG_HEADER_BYTES, b"\0")
     table_end = _OGG_HEADER_BYTES + page[_OGG_HEADER_BYTES - 1]
-    is_whole = len(page) >= table_end + sum(page[_OGG_HEADER_BYTES:table_end])
-    return is_whole and bool(page[5] & _OGG_LAST_PAGE)
+    return size - len(mark + rest) + table_end + sum(page[_OGG_HEADER_BYTES:table_end])
 
 
-def _mp3(file: BinaryIO, start: bytes) -> Header:
+def _sphere(opening: bytes) -> tuple[Header, int]:
+    fields = dict(re.findall(r"(\w+) -\w+ (\S{1,40})", opening.partition(b"end_head")[0].decode("latin-1")))
+    coding, factors = fields.get("sample_coding", "pcm"), ("sample_count", "channel_count", "sample_n_bytes")
+    promised = 0 if "embedded" in coding else 1  # a compressed file's size is not known
+    for name in factors:
+        promised *= int(fields[name]) if fields.get(name, "").isdecimal() else 0
+    return Header(sphere_coding=coding), promised
+
+
+def _mp3(file: BinaryIO, start: int) -> Header:
+    frames, end = _xing(file, start)
+    if end and _read(file, end, 3) == b"TAG":
+        end += 128
+    return Header(start, end if end and _xing(file, end)[0] else 0, mp3_frames=frames)
+
+
+def _xing(file: BinaryIO, start: int) -> tuple[int, int]:
+    """The number of frames and the last byte of the mp3 at `start`, or zeros if its first frame does not state them."""
     # An ID3 tag has a header of 10 bytes, whose last four give the length of the rest in seven bits each.
-    tag = 10 + sum(byte << shift for byte, shift in zip(start[6:10], (21, 14, 7, 0), strict=False))
-    file.seek(tag if start[:3] == b"ID3" else 0)
-    first_frame = file.read(64)
-    # The mark is followed by four bytes of flags and the number of frames.
-    counted = re.search(rb"(?s)(?:Xing|Info)....(?!\0{4})", first_frame)
-    return Header(length_known=bool(counted) or first_frame.startswith(b"fLaC"))
+    if (tag := _read(file, start, 10))[:3] == b"ID3":
+        start += 10 + sum(byte << shift for byte, shift in zip(tag[6:], (21, 14, 7, 0), strict=False))
+    # The mark is followed by four bytes of flags, and then the numbers of frames and of bytes.
+    stated = re.match(rb"(?s)\xff.{12,37}?(?:Xing|Info)...[\x03\x07\x0b\x0f](....)(....)", _read(file, start, 64))
+    if not stated or not (length := int.from_bytes(stated[2])):
+        return 0, 0
+    return int.from_bytes(stated[1]), start + length

@@ -28,6 +28,7 @@ class Source(NamedTuple):
     names: Sequence[str] = ()  # the speakers', in the same order; by default A, B, C and so on
     voices: int | None = None  # how many people speak in a mix, if the user says
     started_together: bool = False  # take the files as they are, and do not look for an offset or a drift
+    offsets: Sequence[float] = ()  # when each file starts on the labels' clock, if a label file says so
 
     @classmethod
     def given(

@@ -12,14 +12,13 @@ import soxr
 
 from annotate.audio.decoding import open_audio
 from annotate.audio.source import Audio
-from annotate.audio.stream import BLOCK_SAMPLES, Stream
+from annotate.audio.stream import BLOCK_SAMPLES, Stream, require_short_enough
 from annotate.support.errors import InputError
 from annotate.support.progress import with_progress
 from chmm.runtime import prefetched
 from cqt_f0 import SAMPLE_RATE
 from cqt_f0.clock import HOP
 
-MAX_HOURS = 24
 MAX_CHANNELS = 26  # a speaker for each letter
 _IN_MEMORY_BYTES = 80 << 20  # for all of a recording's tracks: about ten minutes of stereo
 LOUDEST = 2.0**32  # some programs save floats on the scale of integers
@@ -95,8 +94,7 @@ def checked_blocks(audio: Audio, stream: Stream, chosen: Sequence[int]) -> Itera
     count = 0
     for block in stream.blocks:
         count += block.shape[1]
-        if max(stream.seconds, count / stream.rate) > MAX_HOURS * 3600:
-            raise InputError(f"{audio}: is longer than the limit of {MAX_HOURS} hours; split it")
+        require_short_enough(audio, max(stream.seconds, count / stream.rate))
         rows = [block[channel] for channel in chosen]
         if not all(-LOUDEST <= row.min(initial=0) <= row.max(initial=0) <= LOUDEST for row in rows):
             raise InputError(f"{audio}: holds samples that are not finite (NaN or infinity), or absurdly large")

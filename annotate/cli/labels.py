@@ -62,7 +62,7 @@ def evaluate(
 @click.argument("source", type=options.PATH)
 @click.argument("target", type=options.PATH)
 @click.option("--all-tiers", is_flag=True, help="Copy every interval tier as it is, and not only the speakers' tiers.")
-@click.option("--media", type=options.PATH, multiple=True, help="The recording that an ELAN file should link to.")
+@click.option("--media", type=options.PATH, multiple=True, help="The recording that an ELAN or RTTM file is about.")
 @options.overwrite
 @options.scheme(*options.LABEL_FIELDS)
 def convert(

@@ -91,6 +91,9 @@ _SCHEME_OPTIONS = {  # for each field of a Scheme
         "LANGUAGE|FILE",
         "The tiers hold words. Find the tokens by this language's word list, or your own.",
     ),
+    "encoding": _Option(
+        "--encoding", str, "NAME", "The encoding of label files that are not in Unicode, such as shift_jis or cp1251."
+    ),
     "channels": _Option("--channels", _numbers, "1,2,...", "Each speaker's channel, counted from 1. By default, all."),
     "names": _Option(
         "--names",
@@ -112,7 +115,7 @@ _SCHEME_OPTIONS = {  # for each field of a Scheme
         "--label-folder", PATH, "PATH", "The folder of the labels, if they are not beside the audio."
     ),
 }
-LABEL_FIELDS = ("tiers", "labels", "words")
+LABEL_FIELDS = ("tiers", "labels", "words", "encoding")
 AUDIO_FIELDS = ("channels", "names", "pair", "suffix")
 
 

@@ -22,7 +22,7 @@ from annotate.support.errors import InputError
     "--port", type=click.IntRange(0, 65535), default=0, help="The port to listen on. By default, any free one."
 )
 @click.option("--browser/--no-browser", default=True, help="Whether to open the page, or only to print its address.")
-@options.scheme("tiers", "labels", *options.AUDIO_FIELDS)
+@options.scheme("tiers", "labels", "encoding", *options.AUDIO_FIELDS)
 def review(audio: Path, labels: Path, partner: tuple[Path, ...], port: int, browser: bool, scheme: Scheme) -> None:
     """Listen to each token in LABELS, and accept, reject or correct it with one key.
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from annotate.audio.source import Source
 from annotate.audio.suffixes import AUDIO_SUFFIXES
-from annotate.formats.kinds import GENERAL_SUFFIXES, LABEL_SUFFIXES
+from annotate.formats.kinds import GENERAL_SUFFIXES, LABEL_SUFFIXES, READ_SUFFIXES
 from annotate.labels.scheme import Scheme
 from annotate.storage import sidecar
 from annotate.support.backups import is_backup
@@ -32,7 +32,7 @@ def _raise(error: OSError) -> None:
     raise error
 
 
-def _files(folder: Path, suffixes: frozenset[str]) -> Iterator[Found]:
+def _files(folder: Path) -> Iterator[Found]:
     """Hidden files are passed over, and linked folders are entered once."""
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder")
@@ -43,13 +43,36 @@ def _files(folder: Path, suffixes: frozenset[str]) -> Iterator[Found]:
         entered.update(places)
         within = Path(parent).relative_to(folder)
         for path in (Path(parent, name) for name in sorted(files) if name[0] != "."):
-            if path.suffix.lower() in suffixes:
-                yield Found((within / path.stem).as_posix(), path)
+            yield Found((within / path.stem).as_posix(), path)
 
 
-def find_sources(folder: Path, scheme: Scheme) -> tuple[list[Source], list[str]]:
-    """The recordings, with names that differ on any file system, and a message for each file without its partners."""
-    found, problems = _joined_by_endings(list(_files(folder, AUDIO_SUFFIXES)), scheme.pair)
+def _audio_files(folder: Path) -> tuple[list[Found], list[Path]]:
+    """The files that hold sound, and those that are neither that nor labels."""
+    audio, others = [], []
+    for found in _files(folder):
+        suffix = found.path.suffix.lower()
+        if suffix in AUDIO_SUFFIXES or (suffix not in READ_SUFFIXES and _holds_sound(found.path)):
+            audio.append(found)
+        elif suffix not in READ_SUFFIXES:
+            others.append(found.path)
+    return audio, others
+
+
+def _holds_sound(path: Path) -> bool:
+    from annotate.audio.decoding import holds_sound  # slow to import, and a folder of labels does not need it
+
+    return holds_sound(path)
+
+
+class Sources(NamedTuple):
+    sources: list[Source]  # with names that differ on any file system
+    problems: list[str]  # a message for each file without its partners
+    others: list[Path]  # the files that hold no sound, and are no labels
+
+
+def find_sources(folder: Path, scheme: Scheme) -> Sources:
+    files, others = _audio_files(folder)
+    found, problems = _joined_by_endings(files, scheme.pair)
     counts = Counter(key(name).casefold() for name, _ in found)
     taken = {name for name, count in counts.items() if count == 1}
     sources = []
@@ -60,7 +83,7 @@ def find_sources(folder: Path, scheme: Scheme) -> tuple[list[Source], list[str]]
                 name += "_"
             taken.add(key(name).casefold())
         sources.append(Source(name, audio, partners, scheme.channels, scheme.names, scheme.voices))
-    return sources, problems
+    return Sources(sources, problems, others)
 
 
 def _joined_by_endings(
@@ -105,7 +128,7 @@ def find_label_files(folder: Path, scheme: Scheme) -> tuple[dict[str, list[Path]
     """The candidates for each name, and a message for each file that is passed over. Backups need none."""
     suffixes = frozenset({f".{scheme.suffix.lstrip('.').lower()}"}) if scheme.suffix else LABEL_SUFFIXES
     groups, unused = defaultdict(list), []
-    for name, path in _files(folder, suffixes):
+    for name, path in (found for found in _files(folder) if found.path.suffix.lower() in suffixes):
         if _is_table_of_a_page(path):
             unused.append(f"{path}: not used, as it is a table of the page beside it")
         elif not _is_sidecar(path) and not is_backup(path):

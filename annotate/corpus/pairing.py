@@ -41,7 +41,7 @@ def sources_by_name(sources: Sequence[Source]) -> dict[str, list[Source]]:
 
 def survey(folder: Path, scheme: Scheme) -> Survey:
     label_folder = Path(scheme.label_folder or folder)
-    sources, problems = find_sources(folder, scheme)
+    sources, problems, _ = find_sources(folder, scheme)
     groups, unused = find_label_files(label_folder, scheme)
     named, entries = sources_by_name(sources), []
     for name, paths in groups.items():

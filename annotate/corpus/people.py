@@ -12,7 +12,7 @@ from annotate.corpus.finding import key
 from annotate.formats.kinds import LABEL_SUFFIXES
 from annotate.labels.names import LETTERS, fold, speaker_name
 from annotate.support.errors import InputError, naming
-from annotate.support.files import require_readable
+from annotate.support.files import decode, require_readable
 from annotate.support.tables import Row, read_rows
 
 _LONG_FORM, _SHORT_FORM = {"recording", "speaker", "id"}, {"recording", "a"}
@@ -27,13 +27,13 @@ class Person(NamedTuple):
 People = Mapping[str, Mapping[str, Person]]  # for each recording, and each speaker's folded name
 
 
-def read_people(path: Path) -> People:
+def read_people(path: Path, encoding: str | None = None) -> People:
     """Ids that differ only in case or spacing are one person, who keeps the first spelling."""
     require_readable(path)
     people: dict[str, dict[str, Person]] = {}
     spellings: dict[str, str] = {}
     with naming(path):
-        for line, record in _records(path):
+        for line, record in _records(path, encoding):
             speakers = people.setdefault(_recording_name(record.pop("recording")), {})
             for speaker, written in _take_ids(record).items():
                 person = Person(spellings.setdefault(fold(written), written), record)
@@ -66,8 +66,8 @@ def _take_ids(record: dict[str, str]) -> dict[str, str]:
     return {letter: person for letter, person in ids.items() if person}
 
 
-def _records(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
-    for rows in read_rows(path):
+def _records(path: Path, encoding: str | None) -> Iterator[tuple[int, dict[str, str]]]:
+    for rows in read_rows(decode(path, encoding).text):
         for place, (_, header) in enumerate(rows[:_TITLE_ROWS]):
             headings = set(map(fold, header))
             if headings >= _LONG_FORM or headings >= _SHORT_FORM:

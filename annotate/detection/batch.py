@@ -21,7 +21,7 @@ from annotate.storage.annotation import Annotation
 from annotate.support.errors import InputError, describe
 from annotate.support.files import PathLike
 from annotate.support.progress import map_with_progress, with_progress
-from annotate.support.workers import open_workers
+from annotate.support.workers import KILLED, open_workers
 
 _LONG_SECONDS = 1800  # longer recordings take all the cores in turn, so that memory does not grow with the cores
 _SURELY_SHORT_BYTES = 1 << 20
@@ -96,7 +96,9 @@ def annotate_folder(
     require_threshold(threshold)
     if out.is_file():
         raise InputError(f"{out}: is a file; the labels of a folder go in a folder")
-    sources, problems = find_sources(Path(corpus).absolute(), scheme)
+    sources, problems, others = find_sources(Path(corpus).absolute(), scheme)
+    for path in others:
+        logger.info("%s: passed over, as it holds no sound that can be read", path)
     if not sources and not problems:
         raise InputError(f"{corpus}: holds no audio files")
     model, summary = detector or Detector.load(), Summary(failures=problems)
@@ -180,6 +182,8 @@ def _results(
         (long if scheduler is None and _is_long(source) else short).append(source)
     with open_workers(scheduler) as workers:
         shared = workers.share(detector)
-        yield from zip(short, workers.run(_attempt, [(shared, source, threshold) for source in short]), strict=True)
+        results = workers.run_each(_attempt, [(shared, source, threshold) for source in short])
+        for source, result in zip(short, results, strict=True):
+            yield source, f"{source.audio}: {KILLED}" if result is None else result
     for source in long:
         yield source, _attempt(detector, source, threshold)

@@ -175,7 +175,8 @@ class Detector:
             tables = self.scorer.score_recording(found.recording)
             annotation = self.label(tables, recording.duration, found.names, talk=found.talk, threshold=threshold)
         provenance = replace(annotation.provenance, run=run.result() | found.record())
-        return replace(annotation, media=source.files, provenance=provenance)
+        name = source.name.rpartition("/")[2] if source.files else ""
+        return replace(annotation, media=source.files, provenance=provenance, recording=name)
 
     def label(
         self,

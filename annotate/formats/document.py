@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from annotate.labels.about import MAX_LABEL_HOURS
 from annotate.labels.names import fold
+from annotate.labels.origins import Origins
 from annotate.labels.spans import Span
 from annotate.support.errors import InputError
 
@@ -44,12 +45,16 @@ class Statuses(Enum):
 class Document(NamedTuple):
     tiers: list[Tier]
     end: float | None = None  # of the recording, if the file states it
-    start: float = 0  # the earliest time that the file can hold
+    origins: Origins = Origins()  # of its media. It can hold no time before their `zero`
     media: Sequence[Path] = ()
     rewrite: Callable[[Edit], bytes] | None = None  # gives the edited file, with all else in it as it was
     by_speaker: bool = False  # its tiers are the values of a speaker column, so someone silent has none
     statuses: Statuses = Statuses.IN_TIERS
     has_other_columns: bool = False  # writing the file anew would lose them
+    recording: str = ""  # its name, if the file states it
+    point_tiers: Sequence[str] = ()  # their names
+    passed_over: Sequence[str] = ()  # a message for anything else that is in the file and in none of the tiers
+    is_encoding_guessed: bool = False
 
 
 def by_speaker(rows: Iterable[tuple[str, Span]]) -> list[Tier]:
@@ -78,6 +83,11 @@ def labelled(tier: Tier) -> list[Span]:
         is_tidy = span.start >= 0 and label == span.label
         spans.append(span if is_tidy else replace(span, start=max(span.start, 0.0), label=label))
     return spans
+
+
+def without_length(tier: Tier) -> list[Span]:
+    """The labels that `labelled` leaves out: points, and what lies wholly before the recording."""
+    return [span for span in tier.spans if span.end <= max(span.start, 0) and span.label.strip()]
 
 
 def tidy(tier: Tier) -> list[Span]:

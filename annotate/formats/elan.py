@@ -3,19 +3,20 @@
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
-from urllib.parse import unquote, urlparse
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from annotate.formats.document import Document, Tier
-from annotate.formats.elan_writing import media_origin, rewrite
+from annotate.formats.elan_media import read_media
+from annotate.formats.elan_writing import rewrite
 from annotate.labels.spans import Span
 from annotate.support.errors import InputError
 
 Times = dict[str, tuple[float, float]]  # for each annotation's id, in milliseconds
 
 
-def read(path: Path) -> Document:
+def read(path: Path, encoding: str | None) -> Document:
+    """XML states its own encoding."""
     data = path.read_bytes()
     try:
         root = ElementTree.fromstring(data)
@@ -23,27 +24,21 @@ def read(path: Path) -> Document:
         raise InputError(f"its XML is damaged or cut short ({error})") from error
     if root.tag != "ANNOTATION_DOCUMENT":
         raise InputError("is not an ELAN annotation document")
+    origins = read_media(root, path.parent)
     try:
-        times, origin = _times(root), media_origin(root)
+        times, origin = _times(root), round(origins.zero * 1000)
         tiers = [
             Tier(tier.get("TIER_ID", ""), [_span(item, times, origin) for item in tier.iterfind("ANNOTATION/*")])
             for tier in root.iterfind("TIER")
         ]
     except KeyError as error:
         raise InputError(f"an annotation needs {error}, which is missing or has no time") from error
-    media = [found for item in root.iterfind("HEADER/MEDIA_DESCRIPTOR") for found in _media(item, path.parent)[:1]]
-    return Document(tiers, start=max(origin, 0) / 1000, media=media, rewrite=partial(rewrite, data, tiers))
+    return Document(tiers, None, origins, list(origins.by_file), partial(rewrite, data, tiers, origin))
 
 
 def _span(item: Element, times: Times, origin: int) -> Span:
     start, end = times[item.attrib["ANNOTATION_ID"]]
     return Span((start + origin) / 1000, (end + origin) / 1000, item.findtext("ANNOTATION_VALUE", ""))
-
-
-def _media(descriptor: Element, folder: Path) -> list[Path]:
-    """Always from the file's folder, since its absolute links are to the machine that it was made on."""
-    links = (Path(unquote(urlparse(descriptor.get(key, "")).path)) for key in ("RELATIVE_MEDIA_URL", "MEDIA_URL"))
-    return [folder / (link.name if link.anchor else link) for link in links if link.name]
 
 
 def _times(root: Element) -> Times:
@@ -57,15 +52,21 @@ def _times(root: Element) -> Times:
         }
         _spread_unaligned(dict(links.values()), slots)
         times |= {name: (slots[first], slots[last]) for name, (first, last) in links.items()}
-        children: dict[str, dict[str | None, str]] = {}
+        children: dict[str, list[Element]] = {}
         for item in tier.iter("REF_ANNOTATION"):
-            siblings = children.setdefault(item.attrib["ANNOTATION_REF"], {})
-            siblings[item.get("PREVIOUS_ANNOTATION")] = item.attrib["ANNOTATION_ID"]
-        for parent, following in children.items():
-            name = None
-            for part in pairwise(_evenly(*times[parent], len(following))):
-                times[name := following[name]] = part
+            children.setdefault(item.attrib["ANNOTATION_REF"], []).append(item)
+        for parent, siblings in children.items():
+            times.update(zip(_in_order(siblings), pairwise(_evenly(*times[parent], len(siblings))), strict=True))
     return times
+
+
+def _in_order(siblings: list[Element]) -> list[str]:
+    """Their ids, as each names the one before it. Some scripts leave that out, and then the file's order counts."""
+    following = {item.get("PREVIOUS_ANNOTATION"): item.attrib["ANNOTATION_ID"] for item in siblings}
+    chain, name = [], None
+    while name := following.pop(name, None):
+        chain.append(name)
+    return chain if len(chain) == len(siblings) else [item.attrib["ANNOTATION_ID"] for item in siblings]
 
 
 def _parents_first(root: Element) -> list[Element]:

@@ -1,17 +1,16 @@
 """Writes ELAN files, and changes some tiers of one while all else in it stays."""
 
-import mimetypes
-import os
+import logging
 import re
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
-from urllib.parse import quote
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from annotate.formats.document import Edit, Tier
+from annotate.formats.elan_media import media_link
 from annotate.formats.further_tiers import all_tiers
 from annotate.labels.labelling import Labelling
 from annotate.labels.spans import Span
@@ -22,31 +21,28 @@ _TYPE = "chmm"
 _SCHEMA = {
     "{http://www.w3.org/2001/XMLSchema-instance}noNamespaceSchemaLocation": "http://www.mpi.nl/tools/elan/EAFv3.0.xsd"
 }
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
-
-def media_origin(root: Element) -> int:
-    """The time in the media, in milliseconds, at which the document's clock starts. Sound goes before video."""
-    media = sorted(root.iterfind("HEADER/MEDIA_DESCRIPTOR"), key=lambda m: "audio" not in m.get("MIME_TYPE", ""))
-    return int(media[0].get("TIME_ORIGIN") or 0) if media else 0
+logger = logging.getLogger(__name__)
 
 
 def render(labelling: Labelling, path: Path) -> bytes:
     date = datetime.now(UTC).isoformat(timespec="seconds")
     root = Element("ANNOTATION_DOCUMENT", _SCHEMA, AUTHOR="", DATE=date, FORMAT="3.0", VERSION="3.0")
     header = SubElement(root, "HEADER", MEDIA_FILE="", TIME_UNITS="milliseconds")
-    for media in (Path(os.path.abspath(media)) for media in labelling.media):  # noqa: PTH100  # links stay links
-        kind = "audio/x-wav" if media.suffix.lower() == ".wav" else mimetypes.guess_type(media)[0] or "audio/*"
-        link = SubElement(header, "MEDIA_DESCRIPTOR", MEDIA_URL=media.as_uri(), MIME_TYPE=kind)
-        if media.drive == path.absolute().drive:
-            relative = Path(os.path.relpath(media, path.parent)).as_posix()
-            link.set("RELATIVE_MEDIA_URL", quote(relative if relative.startswith("../") else f"./{relative}"))
-    return rewrite(ElementTree.tostring(root), [], Edit({}, all_tiers(labelling)))
+    for media in labelling.media:
+        link = media_link(media, labelling.origins.of(media), path.parent)
+        if _NOT_IN_XML.search(link.attrib["MEDIA_URL"]):
+            logger.warning("%s is not linked to %a, as XML cannot hold that name", path, str(media))
+        else:
+            header.append(link)
+    origin = round(labelling.origins.zero * 1000) if len(header) else 0
+    return rewrite(ElementTree.tostring(root), [], origin, Edit({}, all_tiers(labelling, labelling.origins.zero)))
 
 
-def rewrite(original: bytes, tiers: Sequence[Tier], edit: Edit) -> bytes:
-    """The edited file. `tiers` are those that were read from the `original`."""
-    editor = _Editor(ElementTree.fromstring(original))
+def rewrite(original: bytes, tiers: Sequence[Tier], origin: int, edit: Edit) -> bytes:
+    """The edited file. `tiers` were read from the `original`, whose own clock starts at `origin` milliseconds."""
+    editor = _Editor(ElementTree.fromstring(original), origin)
     elements = editor.root.findall("TIER")
     for position, spans in edit.changed.items():
         editor.fill(elements[position], tiers[position].spans, spans or [])
@@ -70,8 +66,8 @@ def _tied(tier: Element, span: Span) -> InputError:
 
 
 class _Editor:
-    def __init__(self, root: Element) -> None:
-        self.root, self._origin = root, media_origin(root)
+    def __init__(self, root: Element, origin: int) -> None:
+        self.root, self._origin = root, origin
         if (slots := root.find("TIME_ORDER")) is None:
             root.insert(self._place_after("LICENSE", "HEADER"), slots := Element("TIME_ORDER"))
         self._slots = slots

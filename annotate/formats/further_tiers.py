@@ -15,8 +15,11 @@ def about_spans(about: About, start: float, end: float) -> list[Span]:
     return [Span(start, max(end, start + _SHORTEST_ABOUT), about.text())]
 
 
-def further_tiers(labelling: Labelling) -> list[Tier]:
-    """Forms, subtypes and notes where there are any, the labelling's other tiers, the statuses, and "chmm"."""
+def further_tiers(labelling: Labelling, start: float = 0) -> list[Tier]:
+    """Forms, subtypes and notes where there are any, the labelling's other tiers, the statuses, and "chmm".
+
+    `start` is the earliest time that the file can hold.
+    """
     speakers = {speaker: labelling.of(speaker) for speaker in labelling.tiers}
     details = (Tier(layer_name(s, name), detail_tier(own, name)) for name in DETAILS for s, own in speakers.items())
     tiers = [tier for tier in details if tier.spans]
@@ -26,10 +29,10 @@ def further_tiers(labelling: Labelling) -> list[Tier]:
         if record or own.history.by_model:
             tiers.append(Tier(layer_name(speaker, STATUS), record))
     if about := about_labelling(labelling):
-        tiers.append(Tier(ABOUT_TIER, about_spans(about, 0, labelling.duration)))
+        tiers.append(Tier(ABOUT_TIER, about_spans(about, start, labelling.duration)))
     return tiers
 
 
-def all_tiers(labelling: Labelling) -> list[Tier]:
+def all_tiers(labelling: Labelling, start: float = 0) -> list[Tier]:
     speakers = [Tier(speaker, spans) for speaker, spans in labelling.tiers.items()]
-    return speakers + further_tiers(labelling)
+    return speakers + further_tiers(labelling, start)

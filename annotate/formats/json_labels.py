@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+from annotate.formats import recognisers
 from annotate.formats.document import Document, NotLabelsError, Tier
 from annotate.formats.row_records import ReadRow
 from annotate.formats.rows import OPTIONAL_COLUMNS, RECORD_COLUMN, Row, document_of_rows, rows_with_records
@@ -12,7 +13,7 @@ from annotate.labels.labelling import Labelling
 from annotate.labels.names import ABOUT_TIER
 from annotate.labels.spans import Span
 from annotate.support.errors import InputError
-from annotate.support.files import read_text
+from annotate.support.files import decode
 
 _PLAIN_VERSION = 1  # says nothing of how the labels were made
 
@@ -27,10 +28,19 @@ def render(labelling: Labelling, path: Path) -> bytes:
     return json.dumps(stored, ensure_ascii=False, indent=1).encode()
 
 
-def read(path: Path) -> Document:
-    """Our own layout, in which a span may also be [start, end, label], or a list of rows."""
+def read(path: Path, encoding: str | None) -> Document:
+    text, is_guessed = decode(path, encoding)
+    return _parse(text)._replace(is_encoding_guessed=is_guessed)
+
+
+def _parse(text: str) -> Document:
+    """Our own layout, in which a span may also be [start, end, label], or a list of rows, or a recogniser's."""
     try:
-        stored = json.loads(read_text(path))
+        stored = json.loads(text)
+        if isinstance(stored, dict) and recognisers.is_aligners(stored):
+            return recognisers.read_aligners(stored)
+        if isinstance(stored, dict) and recognisers.is_whispers(stored):
+            return recognisers.read_whispers(stored)
         if isinstance(stored, list) and all(isinstance(row, dict) and "start" in row for row in stored[:1]):
             document = document_of_rows(_read_row(str(row["speaker"]), row) for row in stored)
             return document._replace(has_other_columns=True)

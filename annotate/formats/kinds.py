@@ -23,16 +23,21 @@ _KINDS = {
     ".tsv": _Kind("table:read", "rows:render_spreadsheet"),
     ".txt": _Kind("table:read", "audacity:render"),
     ".json": _Kind("json_labels:read", "json_labels:render"),
-    ".rttm": _Kind("nist:read_rttm", "nist:render_rttm"),
-    ".ctm": _Kind("nist:read_ctm", None),
+    ".rttm": _Kind("rttm:read", "rttm:render"),
+    ".ctm": _Kind("ctm:read", None),
+    ".srt": _Kind("subtitles:read", None),
+    ".vtt": _Kind("subtitles:read", None),
+    ".cha": _Kind("chat:read", None),
 }
 _BY_SUFFIX = {suffix.lower(): kind for suffix, kind in _KINDS.items()}
-LABEL_SUFFIXES = frozenset(_BY_SUFFIX)
+READ_SUFFIXES = frozenset(_BY_SUFFIX)
+LABEL_SUFFIXES = READ_SUFFIXES - {".srt", ".vtt", ".cha"}  # in a corpus, those are never taken for the labels
 GENERAL_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".json"})  # such a file may hold anything
 WRITTEN_SUFFIXES = tuple(suffix for suffix, kind in _KINDS.items() if kind.writer)
 
 
-def reader(path: Path) -> Callable[[Path], Document]:
+def reader(path: Path) -> Callable[[Path, str | None], Document]:
+    """A function of the path, and of the encoding to use if the file is not in Unicode."""
     kind = _BY_SUFFIX.get(path.suffix.lower())
     if not kind:
         raise InputError(f"{path}: a label file's name must end in one of {', '.join(_KINDS)}")

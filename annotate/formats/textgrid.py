@@ -13,12 +13,14 @@ from annotate.labels.spans import SILENCE, Span
 from annotate.support.errors import InputError
 
 
-def read(path: Path) -> Document:
-    grid = parse(path.read_bytes())
+def read(path: Path, encoding: str | None) -> Document:
+    grid = parse(path.read_bytes(), encoding)
     if not (math.isfinite(grid.start) and grid.start <= grid.end):
         raise InputError(f"ends at {grid.end:g} s, before it starts at {grid.start:g} s")
     tiers = [Tier(t.name, t.entries, number) for number, t in enumerate(grid.tiers, 1) if t.kind == INTERVALS]
-    return Document(tiers, grid.end, rewrite=partial(_rewrite, grid))
+    points = [tier.name for tier in grid.tiers if tier.kind != INTERVALS and tier.entries]
+    rewrite = partial(_rewrite, grid)
+    return Document(tiers, grid.end, rewrite=rewrite, point_tiers=points, is_encoding_guessed=grid.encoding is None)
 
 
 def render(labelling: Labelling, path: Path) -> bytes:
@@ -44,19 +46,19 @@ def _rewrite(grid: Grid, edit: Edit) -> bytes:
         tiers[interval_places[position]] = grid.tiers[interval_places[position]]._replace(name=name)
     tiers += [filled(tier.name, tier.spans) for tier in edit.added]
     edited = Grid(start, end, [tier for tier in tiers if tier])
-    if grid.encoding == LEGACY_ENCODING:
-        _require_no_new_characters(grid, edited)
-    return "".join(_lines(edited)).encode(grid.encoding)
+    if grid.encoding != "utf-8":
+        _require_room_for_characters(grid, edited)
+    return "".join(_lines(edited)).encode(grid.encoding or LEGACY_ENCODING)
 
 
-def _require_no_new_characters(old: Grid, new: Grid) -> None:
-    """A file that is not Unicode may be in any encoding. Its own bytes and ASCII are right in all of them."""
+def _require_room_for_characters(old: Grid, new: Grid) -> None:
+    """Where the encoding is not known, only the file's own bytes and ASCII are sure to be right in it."""
 
     def characters(grid: Grid) -> set[str]:
         return set("".join(tier.name + "".join(entry.label for entry in tier.entries) for tier in grid.tiers))
 
-    unsafe = sorted(character for character in characters(new) - characters(old) if not character.isascii())
-    if unsafe:
+    added = sorted(characters(new) - characters(old))
+    if unsafe := [character for character in added if not character.encode(old.encoding or "ascii", "ignore")]:
         raise InputError(f"is not in Unicode, so {unsafe[0]!r} cannot be added to it; save it as UTF-8 first")
 
 

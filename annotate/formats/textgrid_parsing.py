@@ -40,13 +40,14 @@ class Grid(NamedTuple):
     start: float
     end: float
     tiers: list[GridTier]
-    encoding: str = "utf-8"
+    encoding: str | None = "utf-8"  # None if it is not known, and was read as Praat reads it
 
 
-def parse(data: bytes) -> Grid:
+def parse(data: bytes, legacy: str | None = None) -> Grid:
+    """`legacy` is the encoding of a file that is not in Unicode."""
     if data.startswith(_BINARY_START):
         return _parse_binary(data)
-    text, encoding = _decode(data)
+    text, encoding = _decode(data, legacy)
     header = text[:_HEADER_CHARACTERS]
     if "TextGrid" not in header:
         raise InputError("does not begin as a TextGrid does")
@@ -56,17 +57,18 @@ def parse(data: bytes) -> Grid:
     return grid._replace(encoding=encoding)
 
 
-def _decode(data: bytes) -> tuple[str, str]:
+def _decode(data: bytes, legacy: str | None) -> tuple[str, str | None]:
     """The text and its encoding, by Praat's rule: UTF-16 if it is marked so, else UTF-8 if it is valid."""
     if bytes(8) in data.rstrip(b"\0"):
         raise InputError("is damaged: a part of it has been replaced by zeros")
+    encoding: str | None
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         text, encoding = data.decode("utf-16"), "utf-8"
     else:
         try:
             text, encoding = data.decode("utf-8-sig"), "utf-8"
         except UnicodeDecodeError:
-            text, encoding = data.decode(LEGACY_ENCODING), LEGACY_ENCODING
+            text, encoding = data.decode(legacy or LEGACY_ENCODING), legacy
     return text.replace("\0", "").replace("\r\n", "\n").replace("\r", "\n"), encoding
 
 

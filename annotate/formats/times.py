@@ -5,6 +5,8 @@ import re
 from annotate.labels.names import fold
 from annotate.support.errors import InputError
 
+LONGEST_USUAL_SPAN = 50  # whole numbers that lie further apart than this are not seconds
+
 _NUMBER = re.compile(
     r"(?P<whole>[-+]?\d{1,3}(?:[., ']\d{3})+(?=[.,])|[-+]?\d*)(?:(?P<mark>[.,])(?P<part>\d*))?(?P<power>e[-+]?\d+)?"
 )

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from annotate.labels.history import History, Provenance, SpeakerLabels
+from annotate.labels.origins import Origins
 from annotate.labels.spans import SPEECH, UNSURE, Span, Tiers, is_token
 from annotate.labels.tiers import overlay, without
 
@@ -22,6 +23,8 @@ class Labelling:
     other_tiers: Tiers = field(default_factory=dict)
     # The file's form tiers as they were. A transcribed one has a span for each word, and not for each token.
     written_forms: Tiers = field(default_factory=dict, compare=False, repr=False, kw_only=True)
+    origins: Origins = field(default=Origins(), compare=False, repr=False, kw_only=True)  # of the media
+    recording: str = field(default="", compare=False, repr=False, kw_only=True)  # its name, which RTTM states
 
     @property
     def speakers(self) -> list[str]:

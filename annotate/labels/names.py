@@ -13,9 +13,9 @@ MAX_SPEAKERS = len(LETTERS)
 
 ABOUT_TIER = "chmm"  # says how the labels were made
 ADDED_PREFIX = "chmm "  # of tiers that were added to a file which already had their names
-STATUS = "status"
+STATUS, WORDS, PHONES = "status", "words", "phones"
 # A tier such as "Anna form" is a further layer of Anna's, and no speaker.
-LAYERS = (*DETAILS, STATUS, "words", "phones", "pos", "noises")
+LAYERS = (*DETAILS, STATUS, WORDS, PHONES, "pos", "noises")
 
 
 def fold(name: str) -> str:
@@ -31,6 +31,18 @@ def layer_of(name: str) -> str | None:
     """The layer that a tier of this name is, such as "form" for "Anna form", or None."""
     owner, _, ending = fold(name).replace("_", " ").rpartition(" ")
     return ending if owner and ending in LAYERS else None
+
+
+def words_tier(speaker: str) -> str:
+    """The name of a speaker's tier of words, or of that for words of nobody in particular."""
+    return layer_name(speaker.strip(), WORDS).strip()
+
+
+def owner_of_words(name: str) -> str | None:
+    """Whose words a tier holds, as "Anna" for "Anna words" or an aligner's "Anna - words", or None if it holds none."""
+    if fold(name) != WORDS and layer_of(name) != WORDS:
+        return None
+    return speaker_name(name.strip()[: -len(WORDS)].rstrip(" _-"))
 
 
 def speaker_name(text: str) -> str:

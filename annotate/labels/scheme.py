@@ -44,6 +44,8 @@ class Scheme:
         The speakers' names, in the order of their channels or files, or in a mix as they first speak.
     voices : int, optional
         How many people speak, if they share a microphone. By default chmm counts them.
+    encoding : str, optional
+        The encoding of the label files that are not in Unicode, such as "shift_jis". By default it is Western European.
 
     Examples
     --------
@@ -62,6 +64,7 @@ class Scheme:
     label_folder: PathLike | None = None
     names: Sequence[str] = ()
     voices: int | None = None
+    encoding: str | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.tiers, Mapping) or not isinstance(self.labels, Mapping):
@@ -77,6 +80,10 @@ class Scheme:
             raise InputError("give a different ending for each speaker's files, as in --pair _left,_right")
         if not all(isinstance(channel, int) for channel in self.channels):
             raise InputError("channels are numbers, counted from 1")
+        try:
+            b"?".decode(self.encoding or "utf-8", "replace")
+        except LookupError, TypeError:
+            raise InputError(f"{self.encoding!r} is no encoding; give one such as shift_jis, gbk or cp1251") from None
         require_voices(self.voices, checked_names(self.names))
         checked_names(list(dict.fromkeys(map(speaker_name, self.tiers.values()))))
 

@@ -20,6 +20,8 @@ from annotate.support.files import PathLike, read_toml
 _LISTS = Path(__file__).parents[1] / "wordlists"
 _PUNCTUATION = ' .,;:!?¿¡…"。、！？'
 _UNKNOWN_WORDS = ("<unk>", "[unk]", "spn")
+# How NIST's transcripts, and chmm's own, write a token in any language.
+_GENERAL_WORDS = {"fillers": ["%hesitation", "[filler]"], "feedback": ["%bcack", "[feedback]"]}
 _NO_WORD = re.compile(r"sp|sil|<.*>|\[.*]|\{.*}|[#*_]?")  # how aligners write pauses and noises
 
 
@@ -52,7 +54,7 @@ class WordList:
                 raise InputError(
                     f"{path}: cannot use {name!r}; a word list has lists of words named {', '.join(names)}"
                 )
-        return cls(*(frozenset(map(plain, stored.get(name, ()))) for name in names))
+        return cls(*(frozenset(map(plain, [*stored.get(name, ()), *_GENERAL_WORDS.get(name, ())])) for name in names))
 
     def classify(self, unit: Sequence[str], *, follows_partner: bool) -> Iterator[str]:
         """A label for each word of a unit."""
@@ -73,9 +75,9 @@ class WordList:
 
     def _listed(self, text: str) -> str:
         """The word as the lists spell it, or nothing for a pause or a noise. Some transcripts write uh as <uh>."""
-        bare = plain(text).strip("<>[]{}%&")
-        if bare in self.fillers or bare in self.feedback:
-            return bare
+        for spelling in (plain(text), plain(text).strip("<>[]{}()%&")):
+            if spelling in self.fillers or spelling in self.feedback:
+                return spelling
         return plain(text) if is_word(text) else ""
 
     def derive(self, words: Tiers) -> dict[str, list[Span]]:

@@ -173,7 +173,7 @@ def _baseline_names(learners: Mapping[str, Learner]) -> dict[str, str]:
 
 def _groups(names: Sequence[str], speakers: Speakers | PathLike | None) -> np.ndarray:
     if isinstance(speakers, str | os.PathLike):
-        people = read_people(Path(speakers))
+        people = read_people(Path(speakers), scheme.encoding if scheme else None)
         speakers = {name: [person.id for person in speakers_of(people, name).values()] for name in names}
     return np.arange(len(names)) if speakers is None else group_by_speakers(names, speakers)
 

@@ -31,7 +31,7 @@ def read_references(corpus: Corpus, scheme: Scheme | None, *, all_checked: bool)
     entries, usable = labelled_recordings(corpus, scheme), []
     for entry in with_progress(entries, "Reading the labels", len(entries)):
         annotation = Annotation.load(entry.labels, scheme)
-        source = as_labelled(entry.source, annotation.provenance)
+        source = as_labelled(entry.source, annotation.provenance, annotation.origins)
         if all_checked:
             usable.append((source, annotation.trusted(all_checked=True)))
         elif annotation.holds_human_work:

@@ -98,7 +98,8 @@ def _examine(entry: Entry, scheme: Scheme, all_checked: bool) -> _Finding:
     except (InputError, OSError) as error:
         finding.problems.append(describe(error))
     try:
-        recording = Recording.read(as_labelled(entry.source, labelling.provenance) if labelling else entry.source)
+        source = as_labelled(entry.source, labelling.provenance, labelling.origins) if labelling else entry.source
+        recording = Recording.read(source)
     except (InputError, OSError) as error:
         finding.problems.append(describe(error))
     if not labelling or not recording:

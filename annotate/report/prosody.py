@@ -37,7 +37,7 @@ def measure(signal: Signal, span: Span) -> Row:
 
 def add_prosody(source: Source, labelling: Labelling, rows: Sequence[Row]) -> None:
     """Add the measures to each of these rows, which are of the labelling's tokens."""
-    recording = Recording.read(as_labelled(source, labelling.provenance))
+    recording = Recording.read(as_labelled(source, labelling.provenance, labelling.origins))
     with naming(source.name):
         channels = match_speakers(labelling, recording)
     for row in rows:

@@ -64,7 +64,7 @@ def build(
     """
     path, layout = Path(labels), scheme or Scheme()
     annotations = dict(each_annotation(path, layout))
-    people = read_people(Path(speakers)) if speakers else {}
+    people = read_people(Path(speakers), layout.encoding) if speakers else {}
     if speakers and (unlisted := [name for name in annotations if not speakers_of(people, name)]):
         raise InputError(f"{speakers}: has no row for {len(unlisted)} of the recordings, such as {unlisted[0]}")
 

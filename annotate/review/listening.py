@@ -19,7 +19,7 @@ _SAME_LENGTH = 1.0  # seconds
 
 
 def read_audio(source: Source, session: Session) -> Recording:
-    recording = Recording.read(as_labelled(source, session.provenance))
+    recording = Recording.read(as_labelled(source, session.provenance, session.origins))
     with naming(session.path):
         _require_its_audio(source, recording, session)
     excerpt(recording, 0, 0, 1)  # so that the first token does not wait for the kernels

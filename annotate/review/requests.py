@@ -12,7 +12,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from annotate.audio.tracks import MAX_HOURS
+from annotate.audio.stream import MAX_HOURS
 from annotate.labels.names import checked_names, fold
 from annotate.labels.spans import ACCEPTED, DETAILS, FEEDBACK, FILLER, REJECTED, Span
 from annotate.labels.tiers import under

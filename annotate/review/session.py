@@ -101,6 +101,7 @@ class Session:
         reviser = Reviser(file)
         classes, speech = _spellings(reviser.speakers.values(), self._scheme)
         self._reviser, self.provenance, self.duration = reviser, file.provenance, file.stated_duration
+        self.origins = file.document.origins
         self.classes, self.choices = classes, [label for label, kind in classes.items() if is_token(kind)]
         self.lanes = {
             speaker: replace(self.lanes.get(speaker, Lane(labels, speech)), labels=labels, speech=speech)

@@ -17,7 +17,7 @@ from annotate.speakers.isolating import Levelled, isolate
 from annotate.speakers.microphones import Microphone
 from annotate.speakers.mix import Mix, clearest, hearing_everyone, mixed_channels
 from annotate.speakers.sound import Sound
-from annotate.speakers.synchronising import synchronise
+from annotate.speakers.synchronising import on_the_labels_clock, synchronise
 from annotate.support.errors import InputError, counted, naming
 from chmm.runtime import parallel_map
 from cqt_f0 import Activity, Signal
@@ -85,7 +85,8 @@ class Recording:
             audio = [audio for audio, _ in parts]
             tracks = [_only_track(*pair) for pair in zip(audio, files, strict=True)]
             if not source.started_together:
-                tracks, clocks = synchronise(audio, tracks)
+                tracks, clocks = synchronise(source, tracks)
+        tracks = on_the_labels_clock(source, tracks)
         for track in tracks:
             track.lengthen(max(map(len, tracks)))
         speakers, mix = _arrange(source, names, _analyse_each(tracks))

@@ -9,20 +9,26 @@ import soxr
 from annotate.audio.source import Audio, Source
 from annotate.audio.stream import BLOCK_SAMPLES
 from annotate.audio.tracks import Track
-from annotate.labels.history import Provenance
+from annotate.labels.history import CLOCKS, Provenance
+from annotate.labels.origins import Origins
 from annotate.speakers.clocks import SAME_LENGTH, TOGETHER, Clock, find_clocks
 from annotate.speakers.sound import Sound
 from chmm.runtime import parallel_map
 from cqt_f0 import SAMPLE_RATE
 
-_CLOCKS = "clocks"  # in the record of a run
-
 logger = logging.getLogger(__name__)
 
 
-def synchronise(files: Sequence[Audio], tracks: Sequence[Track]) -> tuple[list[Track], list[Clock]]:
-    """Each file's one track on the clock of the first, and the clock that it was recorded by."""
+def synchronise(source: Source, tracks: Sequence[Track]) -> tuple[list[Track], list[Clock]]:
+    """Each file's one track on the clock of the first, and the clock that it was recorded by.
+
+    The offsets that a label file states count where the files share no sound.
+    """
+    files = [source.audio, *source.partners]
     found = find_clocks(parallel_map(lambda track: Sound.of(track).activity, tracks))
+    for position, offset in enumerate(source.offsets):
+        if offset != source.offsets[0] and found[position] in (None, TOGETHER):
+            found[position] = Clock(offset - source.offsets[0], 0)
     for file, track, clock in zip(files, tracks, found, strict=True):
         if clock is None and abs(track.seconds - tracks[0].seconds) > SAME_LENGTH:
             logger.warning(
@@ -39,16 +45,26 @@ def record_of(clocks: Sequence[Clock]) -> dict[str, Any]:
     """What a label file stores of the files' clocks: nothing, unless one was moved."""
     if all(clock == TOGETHER for clock in clocks):
         return {}
-    return {_CLOCKS: [{"offset": round(clock.offset, 3), "drift": round(clock.drift, 7)} for clock in clocks]}
+    return {CLOCKS: [{"offset": round(clock.offset, 3), "drift": round(clock.drift, 7)} for clock in clocks]}
 
 
-def as_labelled(source: Source, provenance: Provenance) -> Source:
+def as_labelled(source: Source, provenance: Provenance, origins: Origins) -> Source:
     """The source, to be read so that it fits these labels: with the model's channels, voices and clocks."""
-    channels = source.channels or provenance.run.get("channels", ())
-    started_together = bool(provenance.model) and _CLOCKS not in provenance.run
+    run = provenance.run
+    offsets = [origins.offset(file) for file in source.files]
+    if len(set(offsets)) == 1 and len(run.get(CLOCKS, ())) == len(offsets):
+        offsets = [offsets[0] + clock["offset"] for clock in run[CLOCKS]]
     return source._replace(
-        channels=channels, voices=source.voices or provenance.run.get("voices"), started_together=started_together
+        channels=source.channels or run.get("channels", ()),
+        voices=source.voices or run.get("voices"),
+        started_together=bool(provenance.model) and CLOCKS not in run and len(set(offsets)) <= 1,
+        offsets=offsets,
     )
+
+
+def on_the_labels_clock(source: Source, tracks: Sequence[Track]) -> list[Track]:
+    """From the first file's clock, which differs if the labels are timed by another recording of an ELAN file."""
+    return [_moved(track, Clock(source.offsets[0], 0)) if source.offsets else track for track in tracks]
 
 
 def _describe(clock: Clock, first: Audio) -> str:

@@ -1,6 +1,5 @@
 """Adds a model's tiers to a TextGrid or an ELAN file of the user's."""
 
-import logging
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,15 +7,13 @@ from annotate.formats.further_tiers import all_tiers
 from annotate.labels.about import About
 from annotate.labels.labelling import Labelling
 from annotate.labels.names import ABOUT_TIER, ADDED_PREFIX, LETTERS, STATUS, are_letters, fold, layer_name
-from annotate.labels.spans import DETAILS, SPEECH, Span
-from annotate.labels.tiers import without
+from annotate.labels.spans import DETAILS
 from annotate.storage import saving, sidecar
 from annotate.storage.editing import Editor, own_layers, recorded_positions
 from annotate.storage.label_file import LabelFile
+from annotate.storage.offsets import onto_clock
 from annotate.support.errors import InputError, naming
 from annotate.support.files import require_writable
-
-logger = logging.getLogger(__name__)
 
 
 def require_addable(path: Path, *, overwrite: bool) -> LabelFile:
@@ -37,7 +34,7 @@ def add(labelling: Labelling, path: Path, *, overwrite: bool) -> None:
     assert file.document.rewrite
     earlier = file.made_by_model
     replaced = [place for position in earlier for place in (position, *own_layers(file, position))]
-    added = _renamed(_from(labelling, file.document.start, path), _free_prefix(labelling, file, replaced))
+    added = _renamed(onto_clock(labelling, file.document.origins, path), _free_prefix(labelling, file, replaced))
     # The user's own tiers may have been reviewed. What only the sidecar knew of that now goes into the file.
     reviewed = {p: file.tier_labels(p) for p in recorded_positions(file) if file.ledgers[p].notes and p not in earlier}
     reviewed = {position: labels for position, labels in reviewed.items() if not labels.history.by_model}
@@ -83,18 +80,4 @@ def _free_prefix(labelling: Labelling, file: LabelFile, replaced: list[int]) -> 
 def _renamed(labelling: Labelling, prefix: str) -> Labelling:
     histories = {prefix + speaker: labelling.history(speaker) for speaker in labelling.tiers}
     tiers = {prefix + speaker: spans for speaker, spans in labelling.tiers.items()}
-    return replace(labelling, tiers=tiers, provenance=replace(labelling.provenance, histories=histories))
-
-
-def _from(labelling: Labelling, start: float, path: Path) -> Labelling:
-    """Without what lies before `start`. An ELAN file whose media has an offset has no place for that."""
-    if not any(spans and spans[0].start < start for spans in labelling.tiers.values()):
-        return labelling
-    logger.warning("%s: its media starts at %g s, so the labels before that are left out", path, start)
-    before = [Span(0, start, SPEECH)]
-    histories = {
-        speaker: replace(own, proposals=without(own.proposals, before), near_misses=without(own.near_misses, before))
-        for speaker, own in labelling.provenance.histories.items()
-    }
-    tiers = {speaker: without(spans, before) for speaker, spans in labelling.tiers.items()}
     return replace(labelling, tiers=tiers, provenance=replace(labelling.provenance, histories=histories))

@@ -1,12 +1,16 @@
 """A recording's labels as users hold them."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from annotate.labels.labelling import Labelling
 from annotate.labels.scheme import Scheme
 from annotate.storage import adding, saving
 from annotate.storage.label_file import LabelFile
 from annotate.support.files import PathLike
+
+if TYPE_CHECKING:
+    from praatio.textgrid import Textgrid
 
 
 class Annotation(Labelling):
@@ -42,7 +46,7 @@ class Annotation(Labelling):
         Parameters
         ----------
         path : str or path
-            A .TextGrid, .eaf, .csv, .tsv, .txt, .json, .rttm or .ctm file.
+            A .TextGrid, .eaf, .csv, .tsv, .txt, .json, .rttm or .ctm file, or with `words` a transcript.
         scheme : Scheme, optional
             How to read tier names and labels that are not chmm's own.
 
@@ -97,3 +101,46 @@ class Annotation(Labelling):
         ['A', 'B']
         """
         adding.add(self, Path(path), overwrite=overwrite)
+
+    @classmethod
+    def from_praatio(cls, textgrid: Textgrid, scheme: Scheme | None = None) -> Annotation:
+        """Read the interval tiers of one of praatio's objects, as `load` would read them from a file.
+
+        Parameters
+        ----------
+        textgrid : praatio.textgrid.Textgrid
+            Its point tiers are passed over.
+        scheme : Scheme, optional
+            How to read tier names and labels that are not chmm's own.
+
+        Returns
+        -------
+        Annotation
+
+        Examples
+        --------
+        >>> from annotate import Annotation
+        >>> from praatio import textgrid
+        >>> Annotation.from_praatio(textgrid.openTextgrid("corpus/talk0.TextGrid", False)).speakers
+        ['A', 'B']
+        """
+        from annotate.formats.praatio_objects import to_document
+
+        return cls(**vars(LabelFile(Path("the Textgrid"), scheme, to_document(textgrid)).labelling))
+
+    def to_praatio(self) -> Textgrid:
+        """Give the tiers that a TextGrid file would have, as one of praatio's objects. Confidences are not in it.
+
+        Returns
+        -------
+        praatio.textgrid.Textgrid
+
+        Examples
+        --------
+        >>> from annotate import Annotation, Span
+        >>> Annotation({"A": [Span(1.0, 1.5, "filler", form="um")]}, duration=3.0).to_praatio().tierNames[:2]
+        ('A', 'A form')
+        """
+        from annotate.formats.praatio_objects import from_labelling
+
+        return from_labelling(self)

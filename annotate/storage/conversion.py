@@ -16,6 +16,7 @@ from annotate.labels.spans import DETAILS, Span
 from annotate.storage import saving
 from annotate.storage.editing import recorded_positions
 from annotate.storage.label_file import LabelFile
+from annotate.storage.notices import tell_unread
 from annotate.storage.recorded_file import reading
 from annotate.support.errors import InputError
 from annotate.support.files import PathLike, require_not_input
@@ -43,7 +44,7 @@ def convert(
     all_tiers : bool, optional
         Whether to copy every interval tier as it is, and not only the speakers'.
     media : sequence of str or path, optional
-        The recordings that an ELAN file links to. By default it is the one with the source's name.
+        The recordings that an ELAN or RTTM file is about. By default it is the one with the source's name.
     overwrite : bool, optional
         Whether to replace a target that exists.
 
@@ -59,6 +60,11 @@ def convert(
     require_label_path(target, overwrite=overwrite)
     file = LabelFile(source, scheme)
     labelling = _every_tier(file) if all_tiers else _speakers_tiers(file)
+    if file.document.point_tiers:
+        logger.warning("left out, as they hold points: %s", ", ".join(map(repr, file.document.point_tiers)))
+    linked = [Path(path).stem for path in (*media, *labelling.media)]
+    name = linked[0] if media else file.document.recording or next(iter(linked), source.stem)
+    labelling = replace(labelling, origins=file.document.origins, recording=name)
     if target.suffix.lower() == ".eaf":
         labelling = replace(labelling, media=[*map(Path, media)] or labelling.media or _audio_beside(source))
         if not labelling.media:
@@ -88,8 +94,9 @@ def _speakers_tiers(file: LabelFile) -> Labelling:
 
 def _every_tier(file: LabelFile) -> Labelling:
     """Under their own names, of which one that repeats gets a number. Tiers with a history keep it."""
-    if file.scheme != Scheme():
+    if file.scheme != Scheme(encoding=file.scheme.encoding):
         raise InputError("--all-tiers copies tiers as they are, so it takes no mapping")
+    tell_unread(file.path, file.document, file.document.tiers)
     recorded = recorded_positions(file)
     # Saving writes these anew from the spans' statuses and details.
     derived = {place for position in recorded for place in file.absorbed_layers(position)} | {file.about_position}

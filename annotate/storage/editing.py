@@ -60,7 +60,7 @@ class Editor:
         file = self._file
         kept = (span.end for tier in file.document.tiers for span in tier.spans[-1:])
         end = file.document.end or about.duration or max(kept, default=0)
-        spans = about_spans(about, file.document.start, end)
+        spans = about_spans(about, file.document.origins.zero, end)
         if file.about_position is None:
             self.add(Tier(ABOUT_TIER, spans))
         else:

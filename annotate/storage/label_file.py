@@ -11,9 +11,10 @@ from annotate.labels.labelling import Labelling
 from annotate.labels.names import ADDED_PREFIX
 from annotate.labels.spans import Span
 from annotate.labels.tiers import overlay
+from annotate.storage.notices import ENCODING_ADVICE, tell_unread
 from annotate.storage.recorded_file import RecordedFile, reading
 from annotate.storage.tier_choice import Choice, candidate_positions, choose_tiers, holds_classes
-from annotate.support.errors import counted, naming
+from annotate.support.errors import InputError, counted, naming
 
 logger = logging.getLogger(__name__)
 
@@ -41,6 +42,7 @@ class LabelFile(RecordedFile):
         speakers = self._from_words() if self._holds_words else self._from_classes()
         histories = {speaker: own.history for speaker, own in speakers.items() if not own.history.is_blank}
         self._tell_left_out()
+        tell_unread(self.path, self.document, [self.document.tiers[position] for position in self.chosen_positions])
         self._tell_lost(sum(len(history.lost) for history in histories.values()))
         provenance = replace(self.provenance, histories=histories)
         if not any(history.by_model for history in histories.values()):  # the model made other tiers of the file
@@ -53,6 +55,8 @@ class LabelFile(RecordedFile):
             self.document.media,
             open_ended=not self.stated_duration,
             written_forms={speaker: self._written_forms(speaker) for speaker in tiers},
+            origins=self.document.origins,
+            recording=self.document.recording,
         )
 
     @property
@@ -77,6 +81,9 @@ class LabelFile(RecordedFile):
         word_list = self.scheme.word_list
         assert word_list
         with reading(self.path):
+            listed = "".join(word_list.fillers)
+            if self.document.is_encoding_guessed and len(listed.encode("cp1252", "ignore")) < len(listed):
+                raise InputError(f"is not in Unicode, so these words cannot be found in it; {ENCODING_ADVICE}")
             words = {
                 speaker: overlay(span for position in positions for span in tidy(self.document.tiers[position]))
                 for speaker, positions in self.choice.items()

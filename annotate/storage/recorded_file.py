@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
-from annotate.formats.document import labelled, tidy
+from annotate.formats.document import Document, labelled, tidy
 from annotate.formats.kinds import reader
 from annotate.labels.about import MAX_LABEL_HOURS, About, read_about
 from annotate.labels.details import owners, with_details
@@ -39,19 +39,25 @@ def reading(path: Path) -> Iterator[None]:
             raise InputError(f"holds a value that cannot be read ({str(error)[:_CHARACTERS_QUOTED]})") from error
 
 
+def read_document(path: Path, scheme: Scheme) -> Document:
+    require_readable(path)
+    read = reader(path)
+    with reading(path):
+        return read(path, scheme.encoding)
+
+
 class RecordedFile:
     """Tiers are known here by their positions in `document`. `LabelFile` goes on to say whose they are."""
 
-    def __init__(self, path: Path, scheme: Scheme | None = None) -> None:
+    def __init__(self, path: Path, scheme: Scheme | None = None, document: Document | None = None) -> None:
+        """With a `document`, nothing is read, and `path` only names it in messages."""
         self.path, self.scheme = path, scheme or Scheme()
-        require_readable(path)
-        read = reader(path)
+        self.document = document or read_document(path, self.scheme)
         with reading(path):
-            self.document = read(path)
             if not abs(self.document.end or 0) <= MAX_LABEL_HOURS * 3600:
                 raise InputError(f"its length is not within the limit of {MAX_LABEL_HOURS} hours")
             self.about_position, self.about = self._find_about()
-        self.sidecar = self._read_sidecar()
+        self.sidecar = None if document else self._read_sidecar()
         with reading(path):
             self._all_ledgers = gather_ledgers(self.document, self.about, self.sidecar)
             self.ledgers = assign_ledgers(self.document, candidate_positions(self.document), self._all_ledgers)

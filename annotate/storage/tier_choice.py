@@ -9,9 +9,11 @@ from annotate.labels.names import (
     ABOUT_TIER,
     ADDED_PREFIX,
     LETTERS,
+    WORDS,
     are_letters,
     fold,
     layer_of,
+    owner_of_words,
     require_few_enough,
     speaker_name,
 )
@@ -35,6 +37,15 @@ def holds_classes(tier: Tier, scheme: Scheme) -> bool:
     return 2 * sum(label in known for label in labels) > len(labels)
 
 
+def word_tiers(document: Document) -> Choice:
+    """The tiers that are named as words, for each owner. The name is empty for words of nobody in particular."""
+    choice: Choice = {}
+    for position, tier in enumerate(document.tiers):
+        if (owner := owner_of_words(tier.name)) is not None:
+            choice.setdefault(owner, []).append(position)
+    return choice
+
+
 def without_prefix(name: str) -> str:
     """The speaker of a tier that `--add` had to give another name."""
     while name.startswith(ADDED_PREFIX):
@@ -48,6 +59,11 @@ def choose_tiers(document: Document, scheme: Scheme, listed: Sequence[str], rena
     if not choice:
         # A file in chmm's own layout is read as such beside the user's, so that the two can be compared.
         choice = _as_found(document, scheme, listed, renamed)
+    if not choice and scheme.words:
+        choice = word_tiers(document)
+        if "" in choice and len(choice) > 1:
+            raise InputError("some of its words have no speaker; `chmm annotate --transcript` finds them one")
+        choice = {speaker or LETTERS[0]: positions for speaker, positions in choice.items()}
     has_no_rows = document.by_speaker and not document.tiers
     if not choice and has_no_rows:
         return {LETTERS[0]: []}
@@ -134,6 +150,7 @@ def _by_their_labels(document: Document, positions: Sequence[int], scheme: Schem
 
     The names in a table's speaker column are speakers even with labels of their own, if none has ours.
     """
+    positions = [position for position in positions if fold(document.tiers[position].name) != WORDS]
     of_classes = [position for position in positions if holds_classes(document.tiers[position], scheme)]
     return list(positions) if document.by_speaker and not of_classes else of_classes
 
@@ -146,6 +163,8 @@ def _lettered(document: Document, positions: Sequence[int], scheme: Scheme) -> l
 
 
 def _no_speakers(document: Document, scheme: Scheme) -> InputError:
+    if word_tiers(document) and not scheme.words:
+        return InputError("holds words; name their language, as in --words en, or give it to `annotate --transcript`")
     present = ", ".join(repr(tier.name) for tier in document.tiers[:_TIERS_SHOWN]) or "no tiers"
     wanted = f"named {' or '.join(map(repr, scheme.tiers))}" if scheme.tiers else "that is plainly a speaker's"
     example = document.tiers[0].name if document.tiers else "NAME"

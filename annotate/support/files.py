@@ -1,11 +1,12 @@
 """Reads users' files within a limit, and checks an output's name before any work is done."""
 
+import codecs
 import filecmp
 import os
 import stat
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from annotate.support.errors import InputError
 
@@ -48,10 +49,20 @@ def require_readable(path: Path) -> None:
         raise InputError(f"{path}: is larger than the limit of {MAX_TEXT_BYTES >> 20} MB; split it")
 
 
-def read_text(path: Path) -> str:
+class Text(NamedTuple):
+    text: str
+    is_guessed: bool  # it is neither Unicode nor in the encoding that the user named
+
+
+def decode(path: Path, encoding: str | None = None) -> Text:
+    """`encoding` is that of a file which is not in Unicode. By default it is Western European."""
     from bs4.dammit import UnicodeDammit
 
-    return UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
+    read = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", encoding or "cp1252", "latin-1"])
+    used = codecs.lookup(read.original_encoding or "utf-8").name
+    return Text(
+        read.unicode_markup or "", not used.startswith("utf") and used != codecs.lookup(encoding or "utf-8").name
+    )
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -59,7 +70,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 
     require_readable(path)
     try:
-        return tomllib.loads(read_text(path))
+        return tomllib.loads(decode(path).text)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: is not valid TOML: {error}") from error
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from annotate.support.backups import keep_backup
 from annotate.support.errors import InputError
-from annotate.support.files import read_text, require_output
+from annotate.support.files import require_output
 from annotate.support.writing import write_together
 
 _COMMENT = "# "
@@ -36,9 +36,8 @@ def from_text(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and as_text(cell[1:]) == cell else cell
 
 
-def read_rows(path: Path) -> Iterator[list[Row]]:
+def read_rows(text: str) -> Iterator[list[Row]]:
     """The rows that are not empty or comments, once for each separator that the file might use."""
-    text = read_text(path)
     for separator in _SEPARATORS:
         if separator not in text[:_CHARACTERS_SEARCHED]:
             continue
@@ -48,6 +47,12 @@ def read_rows(path: Path) -> Iterator[list[Row]]:
         except csv.Error as error:
             raise InputError(f"line {reader.line_num}: a quotation mark is not closed ({error})") from error
         yield [row for row in rows if any(row.cells) and not row.cells[0].startswith(_COMMENT)]
+
+
+def split_at_tabs(text: str) -> list[Row]:
+    """The rows of a program that quotes nothing, as ELAN and Audacity do not."""
+    lines = io.StringIO(text if "\t" in text[:_CHARACTERS_SEARCHED] else "", newline=None)
+    return [Row(n, [cell.strip() for cell in line.split("\t")]) for n, line in enumerate(lines, 1) if line.strip()]
 
 
 def render_table(rows: Sequence[Mapping[str, Any]], columns: Iterable[str], suffix: str) -> bytes:

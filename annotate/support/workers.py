@@ -1,14 +1,20 @@
 """Runs jobs on this machine's cores, or on a Dask cluster, behind one interface."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from annotate.support.errors import InputError, import_extra
 from annotate.support.progress import with_progress
 from chmm.runtime import limit_blas, on_one_core, parallel_iter
 
+KILLED = "killed every worker that ran it; they may need more memory"
+
 _CONNECT_SECONDS = 10
+_PATIENCE_SECONDS = 3  # before asking whether there are any workers
+
+logger = logging.getLogger(__name__)
 
 
 class Workers:
@@ -25,6 +31,10 @@ class Workers:
         """The results, in order."""
         return parallel_iter(lambda job: function(*job), jobs)
 
+    def run_each(self, function: Callable[..., Any], jobs: Sequence[tuple[Any, ...]]) -> Iterator[Any]:
+        """As `run`, but a job that kills its workers gives None, and the others go on."""
+        return self.run(function, jobs)
+
 
 def _same(value: Any) -> Any:
     return value
@@ -40,7 +50,7 @@ class _Cluster(Workers):
     """Everything is a task, so the scheduler can make again whatever a lost worker held."""
 
     def __init__(self, client: Any) -> None:
-        self._client = client
+        self._client, self._has_workers = client, True
 
     def share(self, value: Any) -> Any:
         return self._client.submit(_same, value, pure=False)
@@ -54,7 +64,34 @@ class _Cluster(Workers):
     def run(self, function: Callable[..., Any], jobs: Iterable[tuple[Any, ...]]) -> Iterator[Any]:
         futures = self._submit(function, jobs)[::-1]
         while futures:
-            yield futures.pop().result()
+            yield self._ended(futures.pop()).result()
+
+    def run_each(self, function: Callable[..., Any], jobs: Sequence[tuple[Any, ...]]) -> Iterator[Any]:
+        futures = self._submit(function, jobs)[::-1]
+        for job in jobs:
+            future = futures.pop()
+            if self._was_killed(future):
+                # Dask blames every job that a dead worker held, so this one is tried again alone.
+                for other in futures:
+                    self._ended(other)
+                [future] = self._submit(function, [job])
+            yield None if self._was_killed(future) else future.result()
+
+    def _was_killed(self, future: Any) -> bool:
+        from distributed import KilledWorker
+
+        return isinstance(self._ended(future).exception(), KilledWorker)
+
+    def _ended(self, future: Any) -> Any:
+        """Waits for it, and says if there is no worker. One may yet come from the cluster's queue."""
+        while True:
+            with suppress(TimeoutError):
+                future.exception(_PATIENCE_SECONDS)
+                return future
+            had_workers, self._has_workers = self._has_workers, bool(self._client.nthreads())
+            if had_workers and not self._has_workers:
+                address = self._client.scheduler.address
+                logger.warning("%s has no workers, so chmm waits; start one with: dask worker %s", address, address)
 
 
 @contextmanager
@@ -72,4 +109,4 @@ def open_workers(scheduler: str | None) -> Iterator[Workers]:
         try:
             yield _Cluster(client)
         except distributed.KilledWorker as error:
-            raise InputError("a job killed every worker that ran it; they may need more memory") from error
+            raise InputError(f"a job {KILLED}") from error

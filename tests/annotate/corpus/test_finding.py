@@ -17,6 +17,6 @@ def test_backups_sidecars_and_a_reports_tables_are_no_label_files(tmp_path):
 
 def test_a_recording_needs_a_file_with_each_ending(tmp_path):
     touch(tmp_path, "x_1.wav", "x_2.wav", "x_11.flac", "y_1.wav", "y_2.wav")
-    (source,), (problem,) = find_sources(tmp_path, Scheme(pair=["_1", "_11", "_2"]))
+    (source,), (problem,), _ = find_sources(tmp_path, Scheme(pair=["_1", "_11", "_2"]))
     assert [path.name for path in source.files] == ["x_1.wav", "x_11.flac", "x_2.wav"]
     assert "y_1.wav: needs exactly one file ending in each of _1 and _11 and _2" in problem

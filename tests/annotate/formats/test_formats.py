@@ -174,7 +174,7 @@ def test_other_libraries_read_what_we_write(chmm, tmp_path):
     chmm("convert", tmp_path / "my talk.TextGrid", tmp_path / "out" / "x.eaf")
     document = pympi.Eaf(str(tmp_path / "out" / "x.eaf"))
     assert document.get_annotation_data_for_tier("B") == [(1600, 1900, "feedback"), (4600, 5000, "feedback")]
-    assert document.media_descriptors[0]["RELATIVE_MEDIA_URL"] == "../my%20talk.wav"
+    assert document.media_descriptors[0]["RELATIVE_MEDIA_URL"] == "../my talk.wav"
 
 
 def test_tables_add_confidence_and_whether_feedback_stands_alone(tmp_path):
