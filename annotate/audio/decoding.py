@@ -1,5 +1,6 @@
 """Decodes audio files and the sound of videos through FFmpeg, a block at a time."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import chain, islice
@@ -13,21 +14,25 @@ from av.stream import Disposition
 from annotate.audio.arrays import Samples
 from annotate.audio.headers import Header, inspect_headers
 from annotate.audio.source import Audio
-from annotate.audio.stream import Stream
+from annotate.audio.stream import BLOCK_SAMPLES, Stream
 from annotate.audio.timeline import Timeline, is_gap_between
 from annotate.support.errors import InputError
 from annotate.support.files import require_file
 
 _RATES = range(4_000, 768_001)
-_SHORTFALL = 0.15  # seconds that a codec may lose at the ends
+_SHORTFALL = 0.3  # seconds that a codec may lose at the ends, which is two frames of an mp3 at 8 kHz and its delay
+_TAGS, _FEW_BYTES = (b"ID3", b"TAG", b"APETAGEX"), 2048  # what may lie between two joined streams
 _MP3_DELAY = 1105  # samples that LAME and the decoder put first; only a length header tells FFmpeg to drop them
 _WAV_PACKET_BYTES = 1 << 18  # larger than FFmpeg's own, since each packet costs a few calls
 
 # FFmpeg's names of containers. It would also follow playlists to other files and to the network, so only these open.
-_LENGTH_STATED = ("flac", "mov", "caf")  # so that less sound is a loss
+_LENGTH_STATED = ("flac", "mov", "caf", "mp3")  # so that less sound is a loss
 _LENGTH_KNOWN = (*_LENGTH_STATED, "wav", "w64", "aiff", "au", "nistsphere", "wv", "ogg", "matroska", "asf", "avi")
-_CONTAINERS = (*_LENGTH_KNOWN, "mp3", "aac", "ac3", "amr", "dss", "mpeg", "mpegts", "flv", "mxf")
+_CONTAINERS = (*_LENGTH_KNOWN, "aac", "ac3", "amr", "dss", "mpeg", "mpegts", "flv", "mxf")
+_UNTIMED = ("mp3", "aac", "ac3", "amr")  # FFmpeg makes their timestamps up, and wrongly after a change of rate
 _TIMED_FROM_ZERO = ("mov", "matroska")  # In others, such as a broadcast, the first timestamp may be any number.
+
+logger = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -38,6 +43,10 @@ def open_audio(audio: Audio, index: int = 0) -> Iterator[Stream]:
         return
     require_file(audio)
     headers = inspect_headers(audio)
+    if headers[0].is_unsized:
+        with _open_unsized(audio) as unsized:
+            yield _checked(unsized, audio)
+        return
     with _open(audio, headers[0]) as container:
         streams = _sound_streams(container, audio, headers[0])
         stream = streams[index]
@@ -57,6 +66,18 @@ def _checked(stream: Stream, audio: Audio) -> Stream:
     if stream.rate not in _RATES:
         raise InputError(f"{audio}: its sample rate of {stream.rate} Hz is outside {_RATES[0]} to {_RATES[-1]}")
     return stream
+
+
+@contextmanager
+def _open_unsized(path: Path) -> Iterator[Stream]:
+    import soundfile
+
+    try:
+        with path.open("rb") as raw, soundfile.SoundFile(raw) as file:
+            blocks = (block.T for block in file.blocks(BLOCK_SAMPLES, dtype="float32", always_2d=True))
+            yield Stream(file.samplerate, file.channels, file.frames / file.samplerate, blocks)
+    except soundfile.LibsndfileError as error:
+        raise InputError(f"{path}: the audio is damaged or cut short ({error.error_string})") from error
 
 
 def _open(path: Path, header: Header) -> InputContainer:
@@ -131,17 +152,24 @@ def _blocks(path: Path, headers: Sequence[Header], first: av.AudioStream, index:
 
 def _frames(path: Path, stream: av.AudioStream, header: Header) -> Iterator[av.AudioFrame]:
     """As a player does, it goes on past a packet that cannot be decoded. That leaves a gap in the timestamps."""
-    container, last = stream.container, None
+    container, is_timed = stream.container, _kind(stream) not in _UNTIMED
     assert isinstance(container, InputContainer)
+    decoded, end, skipped = 0.0, 0, 0  # in seconds, in the stream's own unit, and in bytes
     for packet in container.demux(stream):
         try:
             frames = stream.decode(packet)
         except av.InvalidDataError:
+            skipped += 0 if bytes(packet).lstrip(b"\0").startswith(_TAGS) else packet.size
             continue
-        last = packet if packet.pts is not None else last
-        yield from frames
-    if _kind(stream) in (*_LENGTH_STATED, "mp3") and stream.time_base:
-        end = (last.pts or 0) + (last.duration or 0) if last else 0
-        held, stated = float(end * stream.time_base), _length(stream, header)
-        if held < stated - _SHORTFALL:
-            raise InputError(f"{path}: is cut short: it holds {held:.1f} s of the {stated:.1f} s that it states")
+        if is_timed:
+            end = max(end, (packet.pts or 0) + (packet.duration or 0))
+        elif frames and skipped > _FEW_BYTES:
+            logger.warning("%s: is damaged at %.1f s, so later times may be too early", path, decoded)
+        for frame in frames:
+            if decoded and not is_timed:
+                frame.pts = None
+            decoded, skipped = decoded + frame.samples / frame.rate, 0
+            yield frame
+    held = float(end * (stream.time_base or 0)) if is_timed else decoded
+    if _kind(stream) in _LENGTH_STATED and held < (stated := _length(stream, header)) - _SHORTFALL:
+        raise InputError(f"{path}: is cut short: it holds {held:.1f} s of the {stated:.1f} s that it states")

@@ -6,8 +6,9 @@ FFmpeg reads a file that was cut short without a word. Only a length that the fi
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO, Literal, NamedTuple
+from typing import BinaryIO, NamedTuple
 
+from annotate.audio.joins import next_part, read_at
 from annotate.support.errors import InputError
 
 # Programs that write to a pipe put a size near 2 or 4 GB, or none.
@@ -27,6 +28,7 @@ class Header(NamedTuple):
     following: int = 0  # where the next of those starts, if there is one
     is_wav: bool = False
     unfinished_wav: bool = False  # its sound goes on to the end, whatever length it states
+    is_unsized: bool = False  # an AIFF or Wave64 file that was written to a pipe, which FFmpeg refuses
     mp3_frames: int = 0
     sphere_coding: str = ""
 
@@ -36,21 +38,17 @@ def inspect_headers(path: Path) -> list[Header]:
     size, headers = path.stat().st_size, list[Header]()
     with path.open("rb") as file:
         while not headers or headers[-1].following:
-            header, promised = _inspect(file, headers[-1].following if headers else 0, size)
+            start = headers[-1].following if headers else 0
+            header, promised = _inspect(file, start, size)
             if promised > size:
                 raise InputError(f"{path}: is cut short: it ends before its header says that it should; copy it again")
-            headers.append(header)
+            headers.append(header._replace(start=start, following=header.following or next_part(file, start)))
     return headers
-
-
-def _read(file: BinaryIO, offset: int, count: int) -> bytes:
-    file.seek(offset)
-    return file.read(count)
 
 
 def _inspect(file: BinaryIO, start: int, size: int) -> tuple[Header, int]:
     """The header at `start`, and the least size that the file must have."""
-    opening, promised = _read(file, start, _START_BYTES), 0
+    opening, length = read_at(file, start, _START_BYTES), 0
     if opening[:4] in _WAV_MARKS and opening[8:12] == b"WAVE":
         return _wav(file, start, size)
     if opening[:3] == b"ID3" or opening[0] == 0xFF:
@@ -59,14 +57,19 @@ def _inspect(file: BinaryIO, start: int, size: int) -> tuple[Header, int]:
         return _sphere(opening)
     if opening[:4] == b"OggS":
         return Header(), _end_of_last_ogg_page(file, size)
-    if opening[:4] == b"FORM":
-        sound = (chunk for chunk in _chunks(file, start, size, "big") if chunk.name == b"SSND")
-        promised = next((chunk.offset + chunk.length for chunk in sound if not _is_placeholder(chunk.length)), 0)
+    if opening[:4] == b"FORM":  # AIFF
+        length = int.from_bytes(opening[4:8])
+    elif opening[:4] == b".snd":
+        length = int.from_bytes(opening[8:12])
+    elif opening[:4] == b"RIFF":  # AVI
+        length = int.from_bytes(opening[4:8], "little")
     elif opening[:4] == b"riff":  # Wave64
-        promised = whole if (whole := int.from_bytes(opening[16:24], "little")) < _UNKNOWN_LENGTH else 0
+        length = int.from_bytes(opening[16:24], "little")
     elif opening[:4] == _MATROSKA_MARK and (stated := opening.partition(_MATROSKA_SEGMENT)[2][:7]) != b"\xff" * 7:
-        promised = int.from_bytes(stated)
-    return Header(), promised - _STRAY_BYTES
+        length = int.from_bytes(stated)
+    if _is_placeholder(length):
+        return Header(is_unsized=opening[:4] in (b"FORM", b"riff")), 0
+    return Header(), start + length - _STRAY_BYTES
 
 
 def _is_placeholder(length: int) -> bool:
@@ -79,37 +82,37 @@ class _Chunk(NamedTuple):
     length: int  # as stated
 
 
-def _chunks(file: BinaryIO, start: int, size: int, order: Literal["little", "big"]) -> Iterator[_Chunk]:
+def _chunks(file: BinaryIO, start: int, size: int) -> Iterator[_Chunk]:
     offset = start + 12
     for _ in range(_MOST_CHUNKS):
         if offset + 8 > size:
             return
-        name, length = _read(file, offset, 4), int.from_bytes(file.read(4), order)
+        name, length = read_at(file, offset, 4), int.from_bytes(file.read(4), "little")
         yield _Chunk(name, offset + 8, length)
         offset += 8 + length + length % 2
 
 
 def _wav(file: BinaryIO, start: int, size: int) -> tuple[Header, int]:
-    opening = _read(file, start, 36)
-    data = next((chunk for chunk in _chunks(file, start, size, "little") if chunk.name == b"data"), None)
+    opening = read_at(file, start, 36)
+    data = next((chunk for chunk in _chunks(file, start, size) if chunk.name == b"data"), None)
     if not data:
-        return Header(start), 0
+        return Header(), 0
     whole, length = int.from_bytes(opening[4:8], "little"), data.length
     if opening[12:16] == b"ds64":
         whole, length = (int.from_bytes(opening[at : at + 8], "little") for at in (20, 28))
     end, after = data.offset + length, start + 8 + whole
     if end != size and _is_placeholder(length):
-        return Header(start, is_wav=True, unfinished_wav=True), 0
-    if end <= after < size and _read(file, after, 4) in _WAV_MARKS and file.read(8).endswith(b"WAVE"):
-        return Header(start, after, is_wav=True), 0
+        return Header(is_wav=True, unfinished_wav=True), 0
+    if end <= after < size and read_at(file, after, 4) in _WAV_MARKS and file.read(8).endswith(b"WAVE"):
+        return Header(following=after, is_wav=True), 0
     # A recorder that lost its power leaves an earlier length. Sound follows, where a finished file has chunks.
     is_finished = size - end < _STRAY_BYTES or after == size
-    is_finished = is_finished or bool(re.match(rb"(?s)\0?(?:[A-Za-z_][\w ]{3}...\0|ID3|TAG)", _read(file, end, 9)))
-    return Header(start, is_wav=True, unfinished_wav=not is_finished), end - _STRAY_BYTES
+    is_finished = is_finished or bool(re.match(rb"(?s)\0?(?:[A-Za-z_][\w ]{3}...\0|ID3|TAG)", read_at(file, end, 9)))
+    return Header(is_wav=True, unfinished_wav=not is_finished), end - _STRAY_BYTES
 
 
 def _end_of_last_ogg_page(file: BinaryIO, size: int) -> int:
-    tail = _read(file, max(size - _LONGEST_OGG_PAGE, 0), _LONGEST_OGG_PAGE)
+    tail = read_at(file, max(size - _LONGEST_OGG_PAGE, 0), _LONGEST_OGG_PAGE)
     _, mark, rest = tail.rpartition(b"OggS\0")
     if not mark:
         return 0
@@ -129,18 +132,18 @@ def _sphere(opening: bytes) -> tuple[Header, int]:
 
 def _mp3(file: BinaryIO, start: int) -> Header:
     frames, end = _xing(file, start)
-    if end and _read(file, end, 3) == b"TAG":
+    if end and read_at(file, end, 3) == b"TAG":
         end += 128
-    return Header(start, end if end and _xing(file, end)[0] else 0, mp3_frames=frames)
+    return Header(following=end if end and _xing(file, end)[0] else 0, mp3_frames=frames)
 
 
 def _xing(file: BinaryIO, start: int) -> tuple[int, int]:
     """The number of frames and the last byte of the mp3 at `start`, or zeros if its first frame does not state them."""
     # An ID3 tag has a header of 10 bytes, whose last four give the length of the rest in seven bits each.
-    if (tag := _read(file, start, 10))[:3] == b"ID3":
+    if (tag := read_at(file, start, 10))[:3] == b"ID3":
         start += 10 + sum(byte << shift for byte, shift in zip(tag[6:], (21, 14, 7, 0), strict=False))
     # The mark is followed by four bytes of flags, and then the numbers of frames and of bytes.
-    stated = re.match(rb"(?s)\xff.{12,37}?(?:Xing|Info)...[\x03\x07\x0b\x0f](....)(....)", _read(file, start, 64))
+    stated = re.match(rb"(?s)\xff.{12,37}?(?:Xing|Info)...[\x03\x07\x0b\x0f](....)(....)", read_at(file, start, 64))
     if not stated or not (length := int.from_bytes(stated[2])):
         return 0, 0
     return int.from_bytes(stated[1]), start + length

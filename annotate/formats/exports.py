@@ -40,9 +40,11 @@ class Export(NamedTuple):
     def per_second(self, sample: Sequence[Sequence[str]]) -> int:
         """The unit of the first form. Whole numbers alone are ELAN's milliseconds, unless no span is that long."""
         times = [(row[self.names], row[self.end]) for row in sample if self.fits(row)]
-        is_whole = len(self.forms) == 1 and all(start.isdecimal() and end.isdecimal() for start, end in times)
+        is_whole = _MILLISECONDS not in self.forms and all(
+            start.isdecimal() and end.isdecimal() for start, end in times
+        )
         is_long = is_whole and median(int(end) - int(start) for start, end in times) >= LONGEST_USUAL_SPAN
-        return 1000 if self.forms[0] is _MILLISECONDS or (is_long and self.names) else 1
+        return 1000 if is_long and (self.names or self.label > 2) else 1
 
     def fits(self, row: Sequence[str]) -> bool:
         cells = row[self.names : self.label]
@@ -66,7 +68,7 @@ class Export(NamedTuple):
 def _all_layouts() -> Iterator[Export]:
     choices = (forms for count in range(1, len(_FORMS) + 1) for forms in combinations(_FORMS, count))
     for forms, times, names in product(choices, (3, 2), range(3)):
-        if forms not in ((_FRAMES,), (_MILLISECONDS,)):
+        if forms[0] in (_CLOCK, _SECONDS):  # milliseconds by themselves look like seconds
             yield Export(names, forms, times)
 
 

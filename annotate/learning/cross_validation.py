@@ -100,7 +100,7 @@ def crossval(
     learners = {name: learner_for(choice) for name, choice in settings.items()}
     references = read_references([folder.absolute() for folder in folders_of(corpus)], scheme, all_checked=all_checked)
     names = [source.name for source, _ in references]
-    groups = _groups(names, speakers)
+    groups = _groups(names, speakers, scheme)
     split(groups, folds)  # too many folds are refused before the long work
 
     with open_workers(scheduler) as workers:
@@ -171,7 +171,7 @@ def _baseline_names(learners: Mapping[str, Learner]) -> dict[str, str]:
     return {name: f"{name}, {UNADAPTED}" for name in adapting}
 
 
-def _groups(names: Sequence[str], speakers: Speakers | PathLike | None) -> np.ndarray:
+def _groups(names: Sequence[str], speakers: Speakers | PathLike | None, scheme: Scheme | None) -> np.ndarray:
     if isinstance(speakers, str | os.PathLike):
         people = read_people(Path(speakers), scheme.encoding if scheme else None)
         speakers = {name: [person.id for person in speakers_of(people, name).values()] for name in names}

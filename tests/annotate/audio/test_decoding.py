@@ -1,6 +1,3 @@
-from fractions import Fraction
-
-import av
 import numpy as np
 import pytest
 import soundfile
@@ -9,27 +6,12 @@ from scipy import signal
 
 from annotate import InputError
 from annotate.speakers.recording import Recording
+from tests.annotate.audio.encoding import encode
 
 
 @pytest.fixture(scope="module")
 def samples(session_wav):
     return soundfile.read(session_wav, dtype="float32")[0][:96_000]
-
-
-def encode(path, samples, codec, rate=48_000, options=None, video=False, delay=0, split=False):
-    samples = soxr.resample(samples, 16_000, rate).T
-    with av.open(str(path), "w", options=options or {}) as container:
-        picture = container.add_stream("mpeg4", 5, width=16, height=16) if video else None
-        parts = [samples[:1], samples[1:]] if split else [samples]
-        streams = [container.add_stream(codec, rate, layout="mono" if split else "stereo") for _ in parts]
-        if video:
-            container.mux(picture.encode(av.VideoFrame(16, 16, "yuv420p")) + picture.encode())
-        for stream, part in zip(streams, parts, strict=True):
-            for first in range(0, part.shape[1], 4096):
-                frame = av.AudioFrame.from_ndarray(part[:, first : first + 4096].copy(), "fltp", stream.cctx.layout)
-                frame.rate, frame.time_base, frame.pts = rate, Fraction(1, rate), round(delay * rate) + first
-                container.mux(stream.encode(frame))
-            container.mux(stream.encode())
 
 
 def patched_wav(size):
@@ -42,6 +24,13 @@ def patched_wav(size):
     return write
 
 
+def piped_aiff(path, samples):
+    soundfile.write(path, samples, 16_000)
+    data = bytearray(path.read_bytes())
+    data[4:8] = data[data.index(b"SSND") + 4 : data.index(b"SSND") + 8] = bytes(4)
+    path.write_bytes(data)
+
+
 def sound(*arguments, **options):
     return lambda path, samples: soundfile.write(path, samples, 16_000, *arguments, **options)
 
@@ -51,7 +40,9 @@ FINISHED = {
     "rf64.wav": sound(format="RF64"),
     "x.sph": sound(format="NIST"),
     "opus.opus": sound("OPUS", format="OGG"),
-    **{f"x.{suffix}": sound() for suffix in ("flac", "ogg", "mp3", "aiff", "w64")},
+    **{f"x.{suffix}": sound() for suffix in ("flac", "ogg", "mp3", "aiff", "w64", "au")},
+    "x.mka": lambda path, x: encode(path, x, "libopus"),
+    "x.avi": lambda path, x: encode(path, x, "pcm_s16le", video=True),
     "lame.mp3": lambda path, x: encode(path, x, "libmp3lame"),
     "x.m4a": lambda path, x: encode(path, x, "aac", options={"movflags": "faststart"}),
     "x.mp4": lambda path, x: encode(path, x, "aac", video=True),
@@ -59,6 +50,10 @@ FINISHED = {
 }
 STREAMED = {
     **{f"size {size}.wav": patched_wav(size) for size in (0, 64_000, 0x7FFF_F000, 2**32 - 1)},
+    "size with its header.wav": patched_wav(384_044),
+    "piped.aiff": piped_aiff,
+    "x.caf": sound(),
+    "two tracks.ogg": lambda path, x: encode(path, x, "libopus", split=True),
     "no header.mp3": lambda path, x: encode(path, x, "libmp3lame", 16_000, {"write_xing": "0"}),
     "late sound.mov": lambda path, x: encode(path, x[4000:], "pcm_s16le", video=True, delay=0.25),
 }

@@ -6,12 +6,15 @@ import signal
 import stat
 import subprocess
 import sys
+import time
 
+import dask
 import pytest
 import soundfile
 
 import annotate
 from annotate import Annotation, Classic, Scheme
+from annotate.support.workers import Workers, open_workers
 
 
 def contents(folder):
@@ -117,3 +120,40 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(many, toy_corpus,
     assert len(summary.written) == len(annotate.annotate_folder(many, tmp_path / "local").written) == 24
     assert contents(tmp_path / "remote") == contents(tmp_path / "local")
     assert remote.rows() == annotate.crossval(toy_corpus, settings, folds=2).rows()
+
+
+def _die_on_three(number):
+    time.sleep(0.1)
+    return os._exit(1) if number == 3 else number
+
+
+def test_a_job_that_kills_its_workers_stops_no_other(caplog):
+    from distributed import LocalCluster
+
+    local = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard": False}}
+    with (
+        dask.config.set({"distributed.scheduler.allowed-failures": 0}),
+        LocalCluster(n_workers=0, threads_per_worker=2, **local) as cluster,
+        open_workers(cluster.scheduler_address) as workers,
+    ):
+
+        def start_a_worker(record):
+            cluster.scale(1)
+            return True
+
+        logging.getLogger("annotate.support.workers").addFilter(start_a_worker)
+        try:
+            results = list(workers.run_each(_die_on_three, [(number,) for number in range(1, 7)]))
+        finally:
+            logging.getLogger("annotate.support.workers").removeFilter(start_a_worker)
+    assert results == [1, 2, None, 4, 5, 6]
+    assert "has no workers, so chmm waits" in caplog.text
+
+
+def test_the_file_that_killed_its_workers_is_named(session_wav, tmp_path, monkeypatch):
+    for name in "ab":
+        shutil.copy(session_wav, tmp_path / f"{name}.wav")
+    monkeypatch.setattr(Workers, "run_each", lambda _, function, jobs: [None, function(*jobs[1])])
+    written, _, (failure,) = annotate.annotate_folder(tmp_path, tmp_path)
+    assert written == [tmp_path / "b.TextGrid"]
+    assert "a.wav: killed every worker" in failure
