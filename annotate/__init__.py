@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from annotate.learning.training import train as train
     from annotate.learning.validation import validate as validate
     from annotate.metrics.evaluation import evaluate as evaluate
+    from annotate.report.clips import cut_clips as cut_clips
     from annotate.storage.annotation import Annotation as Annotation
     from annotate.storage.conversion import convert as convert
     from annotate.support.errors import InputError as InputError
@@ -43,6 +44,7 @@ _HOMES = {
     "annotate_folder": "detection.batch",
     "convert": "storage.conversion",
     "crossval": "learning.cross_validation",
+    "cut_clips": "report.clips",
     "evaluate": "metrics.evaluation",
     "train": "learning.training",
     "validate": "learning.validation",

@@ -3,13 +3,14 @@
 from __future__ import annotations  # so that help can show the signatures without the slow imports
 
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import LogNorm
+from matplotlib.colors import LogNorm, hsv_to_rgb, to_hex
 from matplotlib.figure import Figure
 
 from annotate.audio.source import AudioLike
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
 __all__ = ["Picture", "f0_spectrum", "joint_transitions", "labels", "selection", "turns"]
 
 _COLOURS = {SPEECH: "#9aa5b1", FILLER: "#e08a1e", FEEDBACK: "#12968a", UNSURE: "#d9dde2"}
-_OTHER_COLOURS = ("#7b61c9", "#d1497a", "#3f7fd6", "#7a9a1f", "#9c6644")
+_OTHER_COLOURS = ("#7b61c9", "#d1497a", "#3f7fd6", "#7a9a1f", "#9c6644", "#1f2933", "#c9b400", "#58c4e8", "#b3261e")
 _LEAST_SECONDS, _USUAL_SECONDS, _MOST_SECONDS = 0.05, 20, 600
 _STRIP_BOTTOM, _TEXT_HEIGHT = 0.88, 0.8  # of a label's bar and of its name, as shares of the panel's height
 _F0_RANGE = 35  # dB
@@ -37,8 +38,12 @@ _SEMITONES_SHOWN = 8.5  # on each side of the mean
 _RAREST_TRANSITION = 1e-6
 
 
-def colour(label: str) -> str:
-    return _COLOURS.get(label) or _OTHER_COLOURS[sum(label.encode()) % len(_OTHER_COLOURS)]
+def palette(labels: Iterable[str]) -> dict[str, str]:
+    """A colour of its own for each label. Past the named ones, hues follow each other by the golden angle."""
+    present = sorted(set(labels), key=lambda label: (label != SPEECH, label))
+    hues = (to_hex(hsv_to_rgb((0.382 * number % 1, 0.55, 0.75))) for number in count())
+    spare = chain(_OTHER_COLOURS, hues)
+    return {label: _COLOURS.get(label) or next(spare) for label in present}
 
 
 def literal(text: str) -> str:
@@ -148,14 +153,15 @@ def labels(
     recording, frames = _excerpt(audio, rate, start, end)
     channels = match_speakers(annotation, recording)
     picture, panels = _panels(len(channels), 2.2)
+    colours = palette(span.label for tier in annotation.tiers.values() for span in tier)
     for axes, (name, channel) in zip(panels, channels.items(), strict=True):
         speaker, tier = recording.speakers[channel], annotation.tiers[name]
         shown = spectrogram(speaker.track, frames, speaker.activity.level)
         _show(axes, shown, frames, (0, TOP_HERTZ), f"{literal(name)} (Hz)")
         for span in tier[overlapping(tier, *axes.get_xlim())]:
-            axes.axvspan(span.start, span.end, _STRIP_BOTTOM, 1, facecolor=colour(span.label), edgecolor="white")
+            axes.axvspan(span.start, span.end, _STRIP_BOTTOM, 1, facecolor=colours[span.label], edgecolor="white")
             if span.label != SPEECH:
-                axes.axvspan(span.start, span.end, color=colour(span.label), alpha=0.15)
+                axes.axvspan(span.start, span.end, color=colours[span.label], alpha=0.15)
                 axes.text(span.start, _TEXT_HEIGHT * TOP_HERTZ, literal(span.label), clip_on=True)
     panels[-1].set_xlabel("Time (s)")
     return picture
@@ -263,7 +269,7 @@ def turns(forecast: Forecast, start: float = 0, end: float | None = None) -> Pic
     for axes, speaker, active, coming in zip(
         panels, forecast.speakers, forecast.activity, forecast.coming, strict=True
     ):
-        axes.fill_between(forecast.times[shown], active[shown], step="pre", color=colour(UNSURE), label="Speaking")
+        axes.fill_between(forecast.times[shown], active[shown], step="pre", color=_COLOURS[UNSURE], label="Speaking")
         axes.plot(forecast.times[shown], coming[shown, NEXT_SECOND].mean(axis=1), label="Expected in the next second")
         for pause in (p for p in forecast.pauses if p.speaker == speaker and start <= p.decided <= end):
             axes.axvline(pause.decided, color="0.3", linestyle=":")

@@ -8,13 +8,15 @@ import scipy.fft
 from cqt_f0.clock import HOP, SAMPLE_RATE, Signal, excerpt, windows
 from cqt_f0.runtime import kernel
 
-LOWEST, HIGHEST = 60, 500  # hertz
-VOICED = 0.5  # the strength above which a frame is voiced
+LOWEST, HIGHEST = 60, 500  # hertz, for a frame by itself
+VOICED = 0.5  # the strength above which a frame by itself is voiced
+_HIGHEST_ON_A_PATH = 1000  # hertz, for children and laughter
 _WINDOW, _FFT = 720, 1024  # samples
 _OCTAVE_COST = 0.02  # favours the shortest of a period's multiples, which are all about as strong
 _QUIETEST = 1e-3  # of the power of the excerpt's loudest frame
-_WIDEST_LEAP = 0.4  # octaves from the median of a frame's neighbours
-_NEIGHBOURS = 7  # voiced frames on each side
+# Praat's values: the merit of an unvoiced frame, and the costs of a leap for each octave and of a change in voicing.
+_UNVOICED, _LEAP_COST, _VOICING_COST = 0.45, 0.35, 0.14
+_CANDIDATES, _NO_PEAK = 12, -10.0
 
 
 @kernel
@@ -63,20 +65,40 @@ def pitch_contour(signal: Signal, frames: range) -> np.ndarray:
     taper, faded = _window()
     spectra = scipy.fft.rfft((framed - framed.mean(axis=1, keepdims=True)) * taper, _FFT)
     correlations = scipy.fft.irfft(np.square(spectra.real) + np.square(spectra.imag))[:, : len(faded)] / faded
-    hertz, strengths = strongest_pitch(correlations, SAMPLE_RATE)
-
-    power = correlations[:, 0]
-    loud_enough = power > _QUIETEST * power.max(initial=0)
-    voiced = np.flatnonzero((strengths > VOICED) & loud_enough)
-    contour = np.full(len(frames), np.nan)
-    if len(voiced) > 0:
-        steady = voiced[_near_neighbours(np.log2(hertz[voiced]))]
-        contour[steady] = hertz[steady]
-    return contour
+    octaves, merits = _candidates(correlations)
+    path = np.zeros(len(frames), np.int64)
+    _best_path(octaves, merits, np.zeros(merits.shape, np.int64), path)
+    return np.where(path > 0, np.exp2(octaves[np.arange(len(path)), path]), np.nan)
 
 
-def _near_neighbours(octaves: np.ndarray) -> np.ndarray:
-    """Whether each pitch is close to those around it. One that is not has usually jumped an octave."""
-    padded = np.pad(octaves, _NEIGHBOURS, "reflect")
-    around = windows(padded, length=2 * _NEIGHBOURS + 1, hop=1, count=len(octaves))
-    return np.abs(octaves - np.median(around, axis=1)) < _WIDEST_LEAP
+def _candidates(correlations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The log2 hertz and the merit (frames, candidates) of each frame's best peaks. The first stands for unvoiced."""
+    shortest, power = SAMPLE_RATE // _HIGHEST_ON_A_PATH, correlations[:, :1]
+    rows = correlations[:, shortest - 1 :] / np.maximum(power, np.finfo(np.float32).tiny)
+    before, peak, after = rows[:, :-2], rows[:, 1:-1], rows[:, 2:]
+    is_peak = (peak > before) & (peak >= after) & (power > _QUIETEST * power.max(initial=0))
+    shift = np.divide(after - before, 2 * (2 * peak - before - after), out=np.zeros(peak.shape), where=is_peak)
+    octaves = np.log2(SAMPLE_RATE / (shortest + np.arange(peak.shape[1]) + shift))
+    heights = np.minimum(peak + shift * (after - before) / 4, 1)
+    merits = np.where(is_peak, heights - _OCTAVE_COST * (np.log2(_HIGHEST_ON_A_PATH) - octaves), _NO_PEAK)
+    best = np.argpartition(-merits, _CANDIDATES, axis=1)[:, :_CANDIDATES]
+    octaves, merits = (np.take_along_axis(values, best, axis=1) for values in (octaves, merits))
+    return np.insert(octaves, 0, 0, axis=1), np.insert(merits, 0, _UNVOICED, axis=1)
+
+
+@kernel
+def _best_path(octaves: np.ndarray, merits: np.ndarray, sources: np.ndarray, path: np.ndarray) -> None:
+    """Write each frame's candidate on the path of most merit. It adds the best way to each into `merits`."""
+    frames, candidates = merits.shape
+    for frame in range(1, frames):
+        for now in range(candidates):
+            best = -1e30
+            for before in range(candidates):
+                cost = _VOICING_COST if (now == 0) != (before == 0) else 0.0
+                if now > 0 and before > 0:
+                    cost = _LEAP_COST * abs(octaves[frame, now] - octaves[frame - 1, before])
+                if merits[frame - 1, before] - cost > best:
+                    best, sources[frame, now] = merits[frame - 1, before] - cost, before
+            merits[frame, now] += best
+    for frame in range(frames - 1, -1, -1):
+        path[frame] = merits[frame].argmax() if frame == frames - 1 else sources[frame + 1, path[frame + 1]]

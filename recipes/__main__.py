@@ -18,6 +18,7 @@ _TABLES = (
     "ablations",
     "robustness",
     "speakers",
+    "transcripts",
     "learning_curve",
     "flawed_corpora",
     "guards",

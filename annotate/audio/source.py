@@ -29,6 +29,7 @@ class Source(NamedTuple):
     voices: int | None = None  # how many people speak in a mix, if the user says
     started_together: bool = False  # take the files as they are, and do not look for an offset or a drift
     offsets: Sequence[float] = ()  # when each file starts on the labels' clock, if a label file says so
+    transcript: Path | None = None  # or a diarisation
 
     @classmethod
     def given(
@@ -62,11 +63,12 @@ class Source(NamedTuple):
 
     def checksums(self) -> list[str]:
         """Of each file's contents, so that a file that has been replaced can be told from one that has been moved."""
-        checksums = []
-        for path in self.files:
-            with path.open("rb") as file:
-                checksums.append(hashlib.file_digest(file, "sha256").hexdigest()[:_CHECKSUM_DIGITS])
-        return checksums
+        return list(map(checksum, self.files))
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:_CHECKSUM_DIGITS]
 
 
 def _as_audio(audio: AudioLike, rate: float | None) -> Audio:

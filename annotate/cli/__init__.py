@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from annotate.cli import annotating, labels, learning, options, reviewing, turns
+from annotate.cli import annotating, labels, learning, options, reviewing, studying, turns
 from annotate.cli.output import ToStderr
 from annotate.support.errors import InputError, describe
 
@@ -40,7 +40,8 @@ _COMMANDS = [
     learning.validate,
     learning.crossval,
     learning.train,
-    reviewing.report,
+    studying.clips,
+    studying.report,
     reviewing.review,
     turns.turns,
 ]

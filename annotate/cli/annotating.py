@@ -38,16 +38,23 @@ def _confidence(text: str) -> float:
     help="The least confidence that a token must have. A lower one finds more tokens, and more wrong ones. "
     "Give review if you will check the tokens by ear.",
 )
+@click.option(
+    "--transcript",
+    type=options.PATH,
+    help="A transcript or an RTTM file, or their folder. It says who speaks, and its words are written with the "
+    "tokens that it omits.",
+)
 @click.option("--add", is_flag=True, help="Add the tiers to a TextGrid or an ELAN file that exists, and keep its own.")
 @options.overwrite
 @options.scheduler
-@options.scheme(*options.AUDIO_FIELDS, "voices")
+@options.scheme(*options.AUDIO_FIELDS, "voices", "tiers", "words", "encoding")
 def annotate(
     audio: Path,
     out: Path,
     partner: tuple[Path, ...],
     model: str,
     threshold: float | None,
+    transcript: Path | None,
     add: bool,
     overwrite: bool,
     scheduler: str | None,
@@ -57,6 +64,8 @@ def annotate(
 
     Each person gets a tier, whether or not they have a microphone of their own. The suffix of --out names the format.
     """
+    from annotate.audio.source import Source
+    from annotate.corpus.finding import with_partners
     from annotate.detection import batch
     from annotate.detection.detector import Detector
     from annotate.formats.kinds import require_label_path
@@ -69,20 +78,28 @@ def annotate(
             raise InputError("for a folder, say how the names of the speakers' files end, as in --pair _left,_right")
         detector = Detector.load(model)
         summary = batch.annotate_folder(
-            audio, out, detector, scheme=scheme, threshold=threshold, add=add, overwrite=overwrite, scheduler=scheduler
+            audio,
+            out,
+            detector,
+            scheme=scheme,
+            threshold=threshold,
+            add=add,
+            overwrite=overwrite,
+            scheduler=scheduler,
+            transcripts=transcript,
         )
         _print_summary(summary, out)
         raise click.exceptions.Exit(bool(summary.failures or summary.stale))
     if scheduler:
         raise InputError("--scheduler spreads a folder's files over a cluster, so give it a folder")
-    require_not_input(out, [audio, *partner])
+    given = Source.given(audio, partner=partner, channels=scheme.channels, names=scheme.names, voices=scheme.voices)
+    source = with_partners(given, scheme.pair)._replace(transcript=transcript)
+    require_not_input(out, [*source.files, None if add else transcript])
     if add and out.exists():
         require_addable(out, overwrite=overwrite)
     else:
         require_label_path(out, overwrite=overwrite)
-    annotation = Detector.load(model).annotate(
-        audio, partner=partner, channels=scheme.channels, names=scheme.names, voices=scheme.voices, threshold=threshold
-    )
+    annotation = Detector.load(model).annotate_source(source, threshold, scheme)
     (annotation.add_to if add else annotation.save)(out, overwrite=overwrite)
     click.echo(f"{audio}: {annotation.provenance.run[CONCLUSION]}", err=True)
     click.echo(f"{out}: {batch.token_counts(annotation)}")

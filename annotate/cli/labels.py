@@ -21,7 +21,7 @@ from annotate.labels.scheme import Scheme
 @options.all_checked
 @options.table_out
 @options.overwrite
-@options.scheme(*options.LABEL_FIELDS, "suffix")
+@options.scheme(*options.LABEL_FIELDS, "pair", "suffix")
 def evaluate(
     reference: Path,
     detected: Path,

@@ -130,6 +130,7 @@ def crossval(
     The scores of an adapted model are shown beside those of the model as it was. With --speakers, no person is in
     two folds.
     """
+    from annotate.corpus.people import read_people
     from annotate.learning import cross_validation
     from annotate.support.files import require_not_input
     from annotate.support.tables import require_table_path
@@ -138,9 +139,11 @@ def crossval(
         require_not_input(out, [speakers])
         require_table_path(out, overwrite=overwrite)
     if report:
-        from annotate.report import Report, require_report_path
+        from annotate.report import Report, report_files, require_report_path
 
         require_report_path(report, overwrite=overwrite, inputs=[speakers])
+        if out and str(out.resolve()).casefold() in (str(file.resolve()).casefold() for file in report_files(report)):
+            raise InputError(f"{out}: is also the name of one of the report's tables; choose another")
     settings = _settings(**choices)
     if compare and settings not in (Adapt(), Classic()):
         raise InputError("--compare runs the paper's own settings, so it takes no others")
@@ -157,5 +160,6 @@ def crossval(
     if out:
         result.save(out, overwrite=overwrite)
     if report:
-        Report.of_crossval(result).save(report, overwrite=overwrite)
+        people = read_people(speakers, scheme.encoding) if speakers else None
+        Report.of_crossval(result, people).save(report, overwrite=overwrite)
     print_table(result.rows())

@@ -89,7 +89,7 @@ _SCHEME_OPTIONS = {  # for each field of a Scheme
         "--words",
         str,
         "LANGUAGE|FILE",
-        "The tiers hold words. Find the tokens by this language's word list, or your own.",
+        "The tiers hold words. Tell the tokens by this language's word list, or by your own.",
     ),
     "encoding": _Option(
         "--encoding", str, "NAME", "The encoding of label files that are not in Unicode, such as shift_jis or cp1251."

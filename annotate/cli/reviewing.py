@@ -1,8 +1,7 @@
-"""chmm review and chmm report"""
+"""chmm review"""
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -34,6 +33,7 @@ def review(audio: Path, labels: Path, partner: tuple[Path, ...], port: int, brow
     import webbrowser
 
     from annotate.audio.source import Source
+    from annotate.corpus.finding import with_partners
     from annotate.corpus.pairing import Entry, survey, tell_unused
     from annotate.review.server import open_server
 
@@ -43,13 +43,17 @@ def review(audio: Path, labels: Path, partner: tuple[Path, ...], port: int, brow
         raise InputError("give an audio file and its label file, or two folders and no --partner")
     if audio.is_dir():
         entries, problems, unused = survey(audio, replace(scheme, label_folder=labels))
+        problems += [f"{e.labels}: is one speaker's, so review it without --pair" for e in entries if e.partner_labels]
+        entries = [entry for entry in entries if not entry.partner_labels]
         if not entries:
             raise InputError(problems[0])
         for problem in problems:
             click.echo(f"{problem}; it is passed over", err=True)
         tell_unused(unused)
     else:
-        entries = [Entry(Source.given(audio, partner=partner, channels=scheme.channels, names=scheme.names), labels)]
+        given = Source.given(audio, partner=partner, channels=scheme.channels, names=scheme.names)
+        is_one_speakers = labels.stem.endswith(tuple(scheme.pair))
+        entries = [Entry(given if is_one_speakers else with_partners(given, scheme.pair), labels)]
     click.echo("Reading the recording", err=True)
     server, address = open_server(entries, scheme, port)
     click.echo(address)
@@ -58,33 +62,3 @@ def review(audio: Path, labels: Path, partner: tuple[Path, ...], port: int, brow
         threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
     with contextlib.suppress(KeyboardInterrupt):
         server.serve_forever()
-
-
-@click.command(
-    short_help="Write a page of rates, durations and timing.",
-    epilog=options.examples("chmm report corpus/ --out report.html --audio corpus/"),
-)
-@click.argument("source", metavar="LABELS", type=options.PATH)
-@click.option("--out", type=options.PATH, required=True, help="The .html file to write. The CSV files go beside it.")
-@options.speakers
-@click.option("--second-coder", type=options.PATH, help="Another coder's labels. This adds the agreement between you.")
-@click.option("--reference", type=options.PATH, help="The true labels. This adds scores, confusions and a curve.")
-@options.all_checked
-@click.option(
-    "--audio", type=options.PATH, help="The recording, or their folder. This adds each token's F0 and intensity."
-)
-@options.overwrite
-@options.scheme(*options.LABEL_FIELDS, *options.AUDIO_FIELDS)
-def report(source: Path, out: Path, overwrite: bool, **inputs: Any) -> None:
-    """Write a page about the tokens in LABELS, which is a label file or a folder of them.
-
-    It has each person's rates, the tokens' durations and timing, and a timeline of each recording. The same figures
-    are written as CSV files.
-    """
-    from annotate.report import build, require_report_path
-
-    files = [source, *(inputs[name] for name in ("speakers", "second_coder", "reference"))]
-    require_report_path(out, overwrite=overwrite, inputs=files)
-    made = build(source, **inputs)
-    made.save(out, overwrite=overwrite)
-    click.echo(f"{out}: {len(made.annotations)} recordings, {len(made.tables['tokens'])} tokens")

@@ -3,7 +3,7 @@
 import os
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -72,7 +72,7 @@ class Sources(NamedTuple):
 
 def find_sources(folder: Path, scheme: Scheme) -> Sources:
     files, others = _audio_files(folder)
-    found, problems = _joined_by_endings(files, scheme.pair)
+    found, problems = joined_by_endings(files, scheme.pair)
     counts = Counter(key(name).casefold() for name, _ in found)
     taken = {name for name, count in counts.items() if count == 1}
     sources = []
@@ -86,9 +86,7 @@ def find_sources(folder: Path, scheme: Scheme) -> Sources:
     return Sources(sources, problems, others)
 
 
-def _joined_by_endings(
-    files: Sequence[Found], endings: Sequence[str]
-) -> tuple[list[tuple[str, list[Path]]], list[str]]:
+def joined_by_endings(files: Sequence[Found], endings: Sequence[str]) -> tuple[list[tuple[str, list[Path]]], list[str]]:
     """Each recording's name and files. A file with none of the speakers' endings is a recording by itself."""
     groups: dict[str, dict[str, list[Path]]] = defaultdict(lambda: {ending: [] for ending in endings})
     recordings, problems = [], []
@@ -107,6 +105,58 @@ def _joined_by_endings(
         else:  # files named only by their endings take the name of their folder
             recordings.append((name + paths[0].absolute().parent.name, paths))
     return recordings, problems
+
+
+def with_partners(source: Source, endings: Sequence[str]) -> Source:
+    """A recording of which one speaker's file is given, with the files beside it that have the other endings."""
+    if source.partners or not source.files or not source.files[0].stem.endswith(tuple(endings)):
+        return source
+    given = source.files[0]
+    name = given.stem.removesuffix(max(filter(given.stem.endswith, endings), key=len))
+    stems = {name + ending for ending in endings} - {given.stem}
+    beside = [path for path in given.parent.iterdir() if path.stem in stems and path.suffix.lower() in AUDIO_SUFFIXES]
+    alike = [path for path in beside if path.suffix == given.suffix]
+    files = [Found(path.stem, path) for path in (given, *(alike if len(alike) == len(stems) else beside))]
+    recordings, problems = joined_by_endings(files, endings)
+    if problems:
+        raise InputError(problems[0])
+    [(name, (audio, *partners))] = recordings
+    return source._replace(name=name, audio=audio, partners=partners)
+
+
+def pair_names(names: Collection[str], others: Collection[str]) -> dict[str, str]:
+    """For each name, the same among the `others`. If the subfolders differ, it must be the only such on each side."""
+    pairs = {name: name for name in names if name in others}
+    sides = [[name for name in side if name not in pairs] for side in (names, others)]
+    counts = Counter(_bare(name) for side in sides for name in side)
+    theirs = {_bare(name): name for name in sides[1]}
+    return pairs | {
+        name: theirs[_bare(name)] for name in sides[0] if counts[_bare(name)] == 2 and _bare(name) in theirs
+    }
+
+
+def _bare(name: str) -> str:
+    return name.rpartition("/")[2]
+
+
+def find_transcripts(folder: Path, sources: Sequence[Source]) -> tuple[list[Source], list[str]]:
+    """The sources that have one transcript of their name in the folder, and a message for each of the others."""
+    groups = defaultdict(list)
+    for name, path in _files(folder):
+        if path.suffix.lower() in READ_SUFFIXES and not _is_sidecar(path) and not is_backup(path):
+            groups[key(name)].append(path)
+    pairs, found, problems = pair_names([key(source.name) for source in sources], groups), [], []
+    for source in sources:
+        paths = groups[pairs[key(source.name)]] if key(source.name) in pairs else []
+        # Whisper writes five files for each recording, of which only this one has the words' times.
+        paths = [path for path in paths if path.suffix.lower() == ".json"] or paths
+        if len(paths) == 1:
+            found.append(source._replace(transcript=paths[0].absolute()))
+        else:
+            problems.append(
+                f"{source.audio}: has {len(paths) or 'no'} transcripts of its name in {folder}, and needs one"
+            )
+    return found, problems
 
 
 def is_general(path: Path) -> bool:

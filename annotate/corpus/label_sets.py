@@ -4,7 +4,8 @@ import logging
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from annotate.corpus.finding import describe_rivals, find_label_files, key
+from annotate.corpus.finding import describe_rivals, find_label_files, key, pair_names
+from annotate.corpus.joining import LabelFiles, joined_files, load_joined
 from annotate.corpus.pairing import tell_unused
 from annotate.formats.document import NotLabelsError
 from annotate.labels.labelling import Labelling
@@ -25,19 +26,22 @@ def tell_unknown(labels: Iterable[str], scheme: Scheme) -> None:
         logger.warning("%s", notice)
 
 
-def label_files(path: Path, scheme: Scheme) -> dict[str, Path]:
-    """By name: the one file, or those of a folder."""
+def label_files(path: Path, scheme: Scheme, *, quietly: bool = False) -> dict[str, LabelFiles]:
+    """By name: the one file, or those of a folder. With `scheme.pair`, each speaker's own file brings the others'."""
     if not path.is_dir():
-        return {key(path.stem): path}
+        own = [ending for ending in scheme.pair if path.stem.endswith(ending)]
+        stems = [path.stem.removesuffix(max(own, key=len)) + ending for ending in scheme.pair] if own else []
+        beside = {key(stem): file for stem in stems if (file := path.with_stem(stem)).is_file()}
+        return joined_files(beside if beside and len(beside) == len(stems) else {key(path.stem): path}, scheme.pair)
     groups, unused = find_label_files(path, scheme)
     if rivals := [paths for paths in groups.values() if len(paths) > 1]:
         raise InputError(describe_rivals(rivals[0]))
-    tell_unused(unused)
-    return {name: paths[0] for name, paths in groups.items()}
+    tell_unused([] if quietly else unused)
+    return joined_files({name: paths[0] for name, paths in groups.items()}, scheme.pair)
 
 
-def read_each[Read](path: Path, scheme: Scheme, read: Callable[[str, Path], Read]) -> Iterator[tuple[str, Read]]:
-    """Call `read` with each label file's name and path. In a folder, files that hold something else are passed over."""
+def read_each[Read](path: Path, scheme: Scheme, read: Callable[[str, LabelFiles], Read]) -> Iterator[tuple[str, Read]]:
+    """Call `read` with each recording's name and label files. In a folder, other kinds of file are passed over."""
     files, unused = label_files(path, scheme), []
     for name, file in with_progress(files.items(), "Reading the labels", len(files)):
         try:
@@ -53,7 +57,7 @@ def read_each[Read](path: Path, scheme: Scheme, read: Callable[[str, Path], Read
 
 def each_annotation(path: Path, scheme: Scheme) -> Iterator[tuple[str, Annotation]]:
     labels: set[str] = set()
-    for name, annotation in read_each(path, scheme, lambda _, file: Annotation.load(file, scheme)):
+    for name, annotation in read_each(path, scheme, lambda _, files: load_joined(files, scheme)):
         labels |= labels_in([annotation])
         yield name, annotation
     tell_unknown(labels, scheme)
@@ -72,12 +76,13 @@ def with_counterparts(
     if not files:
         raise InputError(f"{path}: holds no label files")
     missing, paired, labels = [], 0, set[str]()
+    pairs = pair_names(label_files(first_path, scheme, quietly=True), files) if path.is_dir() else {}
     for name, annotation in first:
-        file = files.get(name) if path.is_dir() else path
+        file = files.get(pairs.get(name, name)) if path.is_dir() else next(iter(files.values()))
         if file is None:
             missing.append(name)
             continue
-        counterpart = Annotation.load(file, scheme)
+        counterpart = load_joined(file, scheme)
         paired, labels = paired + 1, labels | labels_in([counterpart])
         yield name, annotation, counterpart
     tell_unknown(labels, scheme)

@@ -8,8 +8,10 @@ from typing import NamedTuple
 
 from annotate.audio.source import Source
 from annotate.audio.suffixes import VIDEO_SUFFIXES
-from annotate.corpus.finding import describe_rivals, find_label_files, find_sources, is_general, key
+from annotate.corpus.finding import describe_rivals, find_label_files, find_sources, is_general, key, pair_names
+from annotate.corpus.joining import joined_files, load_joined
 from annotate.labels.scheme import Scheme
+from annotate.storage.annotation import Annotation
 from annotate.support.errors import InputError
 from annotate.support.files import PathLike
 
@@ -21,6 +23,10 @@ logger = logging.getLogger(__name__)
 class Entry(NamedTuple):
     source: Source
     labels: Path
+    partner_labels: Sequence[Path] = ()  # if each speaker has a label file
+
+    def load(self, scheme: Scheme | None) -> Annotation:
+        return load_joined([self.labels, *self.partner_labels], scheme or Scheme())
 
 
 class Survey(NamedTuple):
@@ -44,17 +50,19 @@ def survey(folder: Path, scheme: Scheme) -> Survey:
     sources, problems, _ = find_sources(folder, scheme)
     groups, unused = find_label_files(label_folder, scheme)
     named, entries = sources_by_name(sources), []
-    for name, paths in groups.items():
-        if name not in named:
-            message = f"{paths[0]}: has no audio file of the same name; if each speaker has one, pass --pair"
-            (unused if is_general(paths[0]) else problems).append(message)
-        elif len(paths) > 1:
-            problems.append(describe_rivals(paths))
-        elif len(named[name]) > 1:
-            first, second = (source.files[0].name for source in named[name][:2])
-            problems.append(f"{paths[0]}: fits both {first} and {second}; move one")
+    labels = joined_files({name: paths[0] for name, paths in groups.items()}, scheme.pair)
+    rivals, pairs = {paths[0]: paths for paths in groups.values() if len(paths) > 1}, pair_names(labels, named)
+    for name, (first, *others) in labels.items():
+        if name not in pairs:
+            message = f"{first}: has no audio file of the same name; if each speaker has one, pass --pair"
+            (unused if is_general(first) else problems).append(message)
+        elif contested := [path for path in (first, *others) if path in rivals]:
+            problems.append(describe_rivals(rivals[contested[0]]))
+        elif len(fitting := named[pairs[name]]) > 1:
+            problems.append(f"{first}: fits both {fitting[0].files[0].name} and {fitting[1].files[0].name}; move one")
         else:
-            entries.append(Entry(named[name][0], paths[0]))
+            # Each speaker's own labels are timed by their own audio, so that must stay where it is.
+            entries.append(Entry(fitting[0]._replace(started_together=bool(others)), first, others))
     if not groups or not (entries or problems):
         problems.append(f"{label_folder}: holds no label files with the names of the recordings")
     used = {entry.source.audio for entry in entries}

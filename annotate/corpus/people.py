@@ -47,6 +47,11 @@ def speakers_of(people: People, name: str) -> Mapping[str, Person]:
     return people.get(key(name)) or people.get(key(name).rpartition("/")[2], {})
 
 
+def person_of(people: People, recording: str, speaker: str) -> Person | None:
+    """None if the table lacks them. Without a table, each speaker of each recording is a person of their own."""
+    return speakers_of(people, recording).get(fold(speaker)) if people else Person(f"{recording} {speaker}", {})
+
+
 def _recording_name(cell: str) -> str:
     name = key(cell.replace("\\", "/"))
     suffix = PurePosixPath(name).suffix

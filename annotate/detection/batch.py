@@ -10,7 +10,7 @@ from pathlib import Path
 
 from annotate.audio.decoding import open_audio
 from annotate.audio.source import Source
-from annotate.corpus.finding import find_sources
+from annotate.corpus.finding import find_sources, find_transcripts
 from annotate.detection.detector import Detector
 from annotate.detection.resuming import Existing, find_existing
 from annotate.detection.thresholds import require_threshold
@@ -19,7 +19,7 @@ from annotate.labels.history import CONCLUSION
 from annotate.labels.scheme import Scheme
 from annotate.storage.annotation import Annotation
 from annotate.support.errors import InputError, describe
-from annotate.support.files import PathLike
+from annotate.support.files import PathLike, require_not_input
 from annotate.support.progress import map_with_progress, with_progress
 from annotate.support.workers import KILLED, open_workers
 
@@ -54,6 +54,7 @@ def annotate_folder(
     add: bool = False,
     overwrite: bool = False,
     scheduler: str | None = None,
+    transcripts: PathLike | None = None,
 ) -> Summary:
     """Label every recording in a folder and below it. A bad file stops nothing.
 
@@ -75,6 +76,8 @@ def annotate_folder(
         Whether to do recordings again that have an output. Any person's work in one is kept in a backup.
     scheduler : str, optional
         The address of a Dask scheduler to run on.
+    transcripts : str or path, optional
+        A folder with a transcript or a diarisation for each recording, under the same name.
 
     Returns
     -------
@@ -101,6 +104,9 @@ def annotate_folder(
         logger.info("%s: passed over, as it holds no sound that can be read", path)
     if not sources and not problems:
         raise InputError(f"{corpus}: holds no audio files")
+    if transcripts:
+        sources, without = find_transcripts(Path(transcripts), sources)
+        problems += without
     model, summary = detector or Detector.load(), Summary(failures=problems)
 
     def target(source: Source) -> Path:
@@ -109,6 +115,8 @@ def annotate_folder(
     def look(source: Source) -> Existing | None:
         return None if overwrite else find_existing(target(source), model, source, threshold, add=add)
 
+    for source in sources:
+        require_not_input(target(source), [] if add else [source.transcript])
     found = map_with_progress(look, sources, "Looking for earlier outputs")
     for path, difference, is_stale in filter(None, found):
         summary.skipped.append(path)
@@ -119,7 +127,7 @@ def annotate_folder(
             logger.warning("%s: %s; it is left as it is, and --overwrite would make it again", path, difference)
     waiting = [source for source, existing in zip(sources, found, strict=True) if not existing]
 
-    with closing(_results(model, waiting, threshold, scheduler)) as results:
+    with closing(_results(model, waiting, threshold, scheme, scheduler)) as results:
         for number, (source, result) in enumerate(with_progress(results, "Annotating", len(waiting)), 1):
             failure = result if isinstance(result, str) else _save(result, target(source), add=add, overwrite=overwrite)
             if failure:
@@ -152,10 +160,10 @@ def _save(annotation: Annotation, path: Path, *, add: bool, overwrite: bool) -> 
     return None
 
 
-def _attempt(detector: Detector, source: Source, threshold: float | None) -> Annotation | str:
+def _attempt(detector: Detector, source: Source, threshold: float | None, scheme: Scheme) -> Annotation | str:
     """The labels, or why there are none."""
     try:
-        return detector.annotate_source(source, threshold)
+        return detector.annotate_source(source, threshold, scheme)
     except (InputError, OSError) as error:
         return describe(error)
     except MemoryError:
@@ -173,7 +181,7 @@ def _is_long(source: Source) -> bool:
 
 
 def _results(
-    detector: Detector, sources: Sequence[Source], threshold: float | None, scheduler: str | None
+    detector: Detector, sources: Sequence[Source], threshold: float | None, scheme: Scheme, scheduler: str | None
 ) -> Generator[tuple[Source, Annotation | str]]:
     """The short recordings side by side, and then the long ones."""
     short: list[Source] = []
@@ -182,8 +190,8 @@ def _results(
         (long if scheduler is None and _is_long(source) else short).append(source)
     with open_workers(scheduler) as workers:
         shared = workers.share(detector)
-        results = workers.run_each(_attempt, [(shared, source, threshold) for source in short])
+        results = workers.run_each(_attempt, [(shared, source, threshold, scheme) for source in short])
         for source, result in zip(short, results, strict=True):
             yield source, f"{source.audio}: {KILLED}" if result is None else result
     for source in long:
-        yield source, _attempt(detector, source, threshold)
+        yield source, _attempt(detector, source, threshold, scheme)

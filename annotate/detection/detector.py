@@ -10,15 +10,17 @@ from typing import Any
 
 import numpy as np
 
-from annotate.audio.source import AudioLike, Partners, Source
+from annotate.audio.source import AudioLike, Partners, Source, checksum
 from annotate.detection import candidates
 from annotate.detection.decoder import Decoder
 from annotate.detection.dividing import divide
 from annotate.detection.scorers import SCORERS, Scorer
 from annotate.detection.selection import select
 from annotate.detection.thresholds import require_threshold
-from annotate.labels.history import Provenance
+from annotate.detection.transcribed import Transcribed
+from annotate.labels.history import TRANSCRIPT, Provenance
 from annotate.labels.names import LETTERS, checked_names
+from annotate.labels.scheme import Scheme
 from annotate.speakers.concluding import conclude
 from annotate.speakers.recording import Recording
 from annotate.speakers.voices.talk import Talk
@@ -127,6 +129,8 @@ class Detector:
         names: Sequence[str] = (),
         voices: int | None = None,
         threshold: float | None = None,
+        transcript: PathLike | None = None,
+        scheme: Scheme | None = None,
     ) -> Annotation:
         """Label each speaker's speech, fillers and feedback.
 
@@ -147,6 +151,11 @@ class Detector:
             How many people speak, if they share a microphone. By default they are counted. 1 keeps a mix on one tier.
         threshold : float, optional
             The least confidence of a token, from 0.001 to 1. A lower one finds more tokens, and more wrong ones.
+        transcript : str or path, optional
+            A transcript or a diarisation, which says who speaks. Its words are put in `other_tiers`, as "A words" and
+            so on, with the tokens that it omits.
+        scheme : Scheme, optional
+            How to read the transcript: its `tiers`, its `encoding`, and the language of its `words`.
 
         Returns
         -------
@@ -164,19 +173,26 @@ class Detector:
         ('filler', 1, False)
         """
         source = Source.given(audio, rate=rate, partner=partner, channels=channels, names=names, voices=voices)
-        return self.annotate_source(source, threshold)
+        return self.annotate_source(
+            source._replace(transcript=Path(transcript) if transcript else None), threshold, scheme
+        )
 
-    def annotate_source(self, source: Source, threshold: float | None) -> Annotation:
+    def annotate_source(self, source: Source, threshold: float | None, scheme: Scheme | None = None) -> Annotation:
         require_threshold(threshold)
-        recording = Recording.read(source)
+        transcribed = Transcribed(source, scheme or Scheme()) if source.transcript else None
+        recording = Recording.read(transcribed.source if transcribed else source)
         with ThreadPoolExecutor(1) as meanwhile:
             run = meanwhile.submit(describe_run, source, threshold)
-            found = conclude(recording, source)
+            found = transcribed.conclude(recording) if transcribed else conclude(recording, source)
             tables = self.scorer.score_recording(found.recording)
             annotation = self.label(tables, recording.duration, found.names, talk=found.talk, threshold=threshold)
-        provenance = replace(annotation.provenance, run=run.result() | found.record())
-        name = source.name.rpartition("/")[2] if source.files else ""
-        return replace(annotation, media=source.files, provenance=provenance, recording=name)
+        return replace(
+            annotation,
+            media=source.files,
+            provenance=replace(annotation.provenance, run=run.result() | found.record()),
+            other_tiers=transcribed.word_tiers(annotation.tiers, found) if transcribed else {},
+            recording=source.name.rpartition("/")[2] if source.files else "",
+        )
 
     def label(
         self,
@@ -243,5 +259,6 @@ def describe_run(source: Source, threshold: float | None) -> dict[str, Any]:
         "names": checked_names(source.names),
         "voices": source.voices and int(source.voices),
         "threshold": threshold and float(threshold),
+        TRANSCRIPT: source.transcript and checksum(source.transcript),
     }
     return {name: value for name, value in run.items() if value}

@@ -8,7 +8,7 @@ from annotate.detection.detector import Detector, describe_run
 from annotate.storage.label_file import LabelFile
 from annotate.support.errors import InputError, describe
 
-_OPTIONS = ("channels", "names", "voices", "threshold")
+_OPTIONS = ("channels", "names", "voices", "threshold", "transcript")
 
 
 class Existing(NamedTuple):

@@ -51,10 +51,12 @@ class Document(NamedTuple):
     by_speaker: bool = False  # its tiers are the values of a speaker column, so someone silent has none
     statuses: Statuses = Statuses.IN_TIERS
     has_other_columns: bool = False  # writing the file anew would lose them
+    start: float = 0  # of the stretch that it is about
     recording: str = ""  # its name, if the file states it
     point_tiers: Sequence[str] = ()  # their names
     passed_over: Sequence[str] = ()  # a message for anything else that is in the file and in none of the tiers
     is_encoding_guessed: bool = False
+    names_speakers: bool = True  # False if it is a table without any, whose rows have all been given to A
 
 
 def by_speaker(rows: Iterable[tuple[str, Span]]) -> list[Tier]:

@@ -24,6 +24,7 @@ def render(labelling: Labelling, path: Path) -> bytes:
         tiers[row.pop("speaker")].append(row)
     about = about_labelling(labelling)
     stored = json.loads(about.text()) if about else {"format": FORMAT, "version": _PLAIN_VERSION}
+    stored |= {"start": labelling.start} if labelling.start else {}
     stored |= {"duration": None if labelling.open_ended else labelling.duration, "tiers": tiers}
     return json.dumps(stored, ensure_ascii=False, indent=1).encode()
 
@@ -61,10 +62,10 @@ def _read_own_layout(stored: dict[str, Any]) -> Document:
     # A speaker without rows has a tier all the same, in its place.
     empty = {name.strip(): Tier(name.strip(), []) for name in written}
     tiers = list((empty | {tier.name: tier for tier in found.tiers}).values())
-    duration = stored.pop("duration", None)
+    duration, start = stored.pop("duration", None), float(stored.pop("start", 0))
     if version == VERSION:
         tiers.append(Tier(ABOUT_TIER, [Span(0, 0, json.dumps(stored))]))
-    return Document(tiers, None if duration is None else float(duration), statuses=found.statuses)
+    return Document(tiers, None if duration is None else float(duration), start=start, statuses=found.statuses)
 
 
 def _read_row(speaker: str, row: Any) -> ReadRow:

@@ -41,6 +41,8 @@ def read(path: Path, encoding: str | None) -> Document:
     else:
         tiers = by_speaker(audacity.with_speakers([span for _, span, _ in found]))
         document = Document(tiers, by_speaker=True, statuses=Statuses.IN_ROWS)
+    is_nameless = all(speaker is None for speaker, _, _ in found) and len(document.tiers) == 1
+    document = document._replace(names_speakers=not is_nameless)
     if not layout.header:  # Audacity's labels and ELAN's export name their status tiers
         document = document._replace(statuses=Statuses.IN_TIERS)
     has_other_columns = not set(layout.header) <= {*COLUMNS, *_TEXT_COLUMNS}

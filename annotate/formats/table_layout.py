@@ -3,11 +3,13 @@
 import re
 from collections.abc import Sequence
 from itertools import dropwhile
+from statistics import median
 from typing import NamedTuple
 
 from annotate.formats.document import NotLabelsError
 from annotate.formats.exports import find_export
 from annotate.formats.rows import OPTIONAL_COLUMNS, RECORD_COLUMN
+from annotate.formats.times import LONGEST_USUAL_SPAN
 from annotate.labels.names import ABOUT_TIER, fold
 from annotate.support.errors import InputError
 from annotate.support.tables import Row, read_rows, split_at_tabs
@@ -24,6 +26,7 @@ _HEADINGS = {  # for each role, in order of preference
 }
 _PER_SECOND = dict.fromkeys(("", "s", "sec", "secs", "second", "seconds", "ss msec", "hh mm ss ms"), 1)
 _PER_SECOND |= dict.fromkeys(("ms", "msec", "millisecond", "milliseconds"), 1000)
+_WHISPERS_HEADER = ["start", "end", "text"]
 _ELANS_HEADING = "Begin Time - "
 _FREQUENCY_RANGE = "\\"  # begins the line that Audacity adds for a spectral selection
 
@@ -67,8 +70,21 @@ def _quotes_nothing(layout: Layout, rows: Sequence[Row]) -> bool:
 def _with_header(rows: Sequence[Row]) -> Table | None:
     for place, row in enumerate(rows[:_TITLE_ROWS]):
         if layout := _by_headings(row.cells):
-            return layout, [row for row in rows[place + 1 :] if row.cells != layout.header]
+            data = [row for row in rows[place + 1 :] if row.cells != layout.header]
+            return _whispers(layout, data) or layout, data
     return None
+
+
+def _whispers(layout: Layout, rows: Sequence[Row]) -> Layout | None:
+    """Its table is in whole milliseconds, though the headings do not say so."""
+    times = [row.cells[:2] for row in rows]
+    if layout.header != _WHISPERS_HEADER or not all(
+        len(own) == 2 and "".join(own).isdecimal() and all(own) for own in times
+    ):
+        return None
+    if not times or median(int(end) - int(start) for start, end in times) < LONGEST_USUAL_SPAN:
+        return None
+    return layout._replace(columns=layout.columns | {"start": Column(0, 1000), "end": Column(1, 1000)})
 
 
 def _without_header(rows: Sequence[Row]) -> Table | None:

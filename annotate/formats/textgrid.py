@@ -20,11 +20,18 @@ def read(path: Path, encoding: str | None) -> Document:
     tiers = [Tier(t.name, t.entries, number) for number, t in enumerate(grid.tiers, 1) if t.kind == INTERVALS]
     points = [tier.name for tier in grid.tiers if tier.kind != INTERVALS and tier.entries]
     rewrite = partial(_rewrite, grid)
-    return Document(tiers, grid.end, rewrite=rewrite, point_tiers=points, is_encoding_guessed=grid.encoding is None)
+    return Document(
+        tiers,
+        grid.end,
+        start=max(grid.start, 0),
+        rewrite=rewrite,
+        point_tiers=points,
+        is_encoding_guessed=grid.encoding is None,
+    )
 
 
 def render(labelling: Labelling, path: Path) -> bytes:
-    return _rewrite(Grid(0, labelling.duration, []), Edit({}, all_tiers(labelling)))
+    return _rewrite(Grid(labelling.start, labelling.duration, []), Edit({}, all_tiers(labelling, labelling.start)))
 
 
 def _rewrite(grid: Grid, edit: Edit) -> bytes:

@@ -13,6 +13,7 @@ CHECKED, LISTENED = "checked", "listened"
 # In the record of a run: how the recording was made, in words, and how many voices were told apart in a mix.
 CONCLUSION, VOICES_FOUND = "conclusion", "voices_found"
 CLOCKS = "clocks"  # there too, if a file was moved: the offset and the drift of each
+TRANSCRIPT = "transcript"  # and the checksum of one, if its words were written beside the labels
 HEARD_AROUND = 0.1  # seconds on each side of a token that a decision about it covers
 
 

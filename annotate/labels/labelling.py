@@ -23,6 +23,8 @@ class Labelling:
     other_tiers: Tiers = field(default_factory=dict)
     # The file's form tiers as they were. A transcribed one has a span for each word, and not for each token.
     written_forms: Tiers = field(default_factory=dict, compare=False, repr=False, kw_only=True)
+    start: float = field(default=0, kw_only=True)  # where the labels begin to apply, if they are of an excerpt
+    words: Tiers = field(default_factory=dict, compare=False, repr=False, kw_only=True)  # each speaker's, if it has any
     origins: Origins = field(default=Origins(), compare=False, repr=False, kw_only=True)  # of the media
     recording: str = field(default="", compare=False, repr=False, kw_only=True)  # its name, which RTTM states
 
@@ -55,8 +57,9 @@ class Labelling:
 
     @property
     def marks_speech(self) -> bool:
-        """Whether any speech is marked. If none is, unlabelled time may be speech as well as silence."""
-        return any(span.label == SPEECH for spans in self.tiers.values() for span in spans)
+        """Whether speech is marked, as a model always does. If not, unlabelled time may be speech too."""
+        by_model = any(history.by_model for history in self.provenance.histories.values())
+        return by_model or any(span.label == SPEECH for spans in self.tiers.values() for span in spans)
 
     def forms(self, speaker: str) -> Sequence[Span]:
         """The speaker's tier of forms, in which each span's label is a form."""

@@ -8,6 +8,7 @@ from typing import Protocol
 from annotate.labels.spans import SPEECH, UNSURE, Span
 
 UNIT_GAP = 0.2  # a shorter pause does not end an inter-pausal unit
+SHORTEST_WORD = 0.02  # a recogniser gives some words no length, and a file cannot hold those
 TOUCHING = 1e-3  # times closer than this are the same, since some formats round to milliseconds
 
 
@@ -49,6 +50,18 @@ def overlay(spans: Iterable[Span]) -> list[Span]:
     tier: list[Span] = []
     for span in sorted(spans, key=lambda span: (depths.get(span.label, len(depths)), span.start)):
         paint(tier, span)
+    return tier
+
+
+def one_after_another(words: Iterable[Span]) -> list[Span]:
+    """A tier from words in order, of which none is lost. One that overlaps the next ends where that begins."""
+    tier: list[Span] = []
+    for word in words:
+        start, end = max(word.start, 0), word.end
+        if tier and start < tier[-1].end:
+            start = min(max(start, tier[-1].start + SHORTEST_WORD), tier[-1].end)
+            tier[-1] = replace(tier[-1], end=start)
+        tier.append(Span(start, end if end - start > TOUCHING else start + SHORTEST_WORD, word.label))
     return tier
 
 

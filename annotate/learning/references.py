@@ -30,7 +30,7 @@ def read_references(corpus: Corpus, scheme: Scheme | None, *, all_checked: bool)
     """Each recording whose labels hold any work of a person's, and those labels."""
     entries, usable = labelled_recordings(corpus, scheme), []
     for entry in with_progress(entries, "Reading the labels", len(entries)):
-        annotation = Annotation.load(entry.labels, scheme)
+        annotation = entry.load(scheme)
         source = as_labelled(entry.source, annotation.provenance, annotation.origins)
         if all_checked:
             usable.append((source, annotation.trusted(all_checked=True)))

@@ -93,7 +93,7 @@ def _examine(entry: Entry, scheme: Scheme, all_checked: bool) -> _Finding:
     finding, labelling, recording = _Finding(entry), None, None
     try:
         file = LabelFile(entry.labels, scheme)
-        labelling = file.labelling
+        labelling = entry.load(scheme) if entry.partner_labels else file.labelling
         _note_on_labels(file, finding)
     except (InputError, OSError) as error:
         finding.problems.append(describe(error))

@@ -7,7 +7,8 @@ form     Of the words on a reference tier such as "A form" that a detected token
 speaker  Of the frames in which one person talks and someone is detected, those given to that person alone.
 
 Counts are pooled over speakers. A speaker whom only one side has is all misses, or all false alarms. Frames marked ?
-in the reference are left out, and so is an unmatched token that lies mostly in them. Speech is scored by frames only.
+in the reference are left out, and so is an unmatched token that lies mostly in them. Speech is scored by frames only,
+and only if both sides mark it.
 """
 
 from collections.abc import Iterable, Sequence
@@ -19,7 +20,7 @@ import numpy as np
 from annotate.labels.history import VOICES_FOUND, joined
 from annotate.labels.labelling import Labelling
 from annotate.labels.names import are_letters
-from annotate.labels.spans import FRAME_RATE, UNSURE, Span, Tiers, frame_mask, is_token
+from annotate.labels.spans import FRAME_RATE, SPEECH, UNSURE, Span, Tiers, frame_mask, is_token
 from annotate.labels.tiers import shared_time, without
 from annotate.metrics.counts import SPEAKER_FRAME, Counts, Key, Scores, add_up
 from annotate.metrics.forms import compare_forms
@@ -81,12 +82,23 @@ def shared_frames(reference: Labelling, detected: Labelling) -> int:
     return round(seconds * FRAME_RATE)
 
 
+def with_comparable_speech(first: Labelling, second: Labelling) -> tuple[Labelling, Labelling]:
+    """Both without their speech, unless both mark it. Where it is not marked, no label only means no token."""
+
+    def tokens_only(side: Labelling) -> Labelling:
+        tiers = {speaker: [span for span in spans if span.label != SPEECH] for speaker, spans in side.tiers.items()}
+        return replace(side, tiers=tiers)
+
+    return (first, second) if first.marks_speech and second.marks_speech else (tokens_only(first), tokens_only(second))
+
+
 def compare(reference: Labelling, detected: Labelling, *, any_order: bool = False) -> Scores:
     """All the counts for one recording, ready to `pool`. The reference is taken as it stands, whoever made it."""
-    frames = shared_frames(reference, detected)
+    frames, (true, found) = shared_frames(reference, detected), with_comparable_speech(reference, detected)
     pairs, parts = pair_speakers(reference, detected, frames, any_order=any_order), []
+    outside = [Span(0, reference.start, UNSURE)] if reference.start else []
     for ours, theirs in pairs:
-        parts.append(_compare_tiers(reference.tiers.get(ours, ()), detected.tiers.get(theirs, ()), frames))
+        parts.append(_compare_tiers([*outside, *true.tiers.get(ours, ())], found.tiers.get(theirs, ()), frames))
         if ours and theirs:
             parts.append(compare_forms(reference.forms(ours), detected.tiers[theirs], detected.forms(theirs)))
     # A table has no rows for someone who said nothing, so it may be of two people though it names one.

@@ -4,15 +4,25 @@ Frames are 10 ms. Those that either side marks ? are left out. A speaker whom on
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from annotate.corpus.people import People, person_of
 from annotate.labels.labelling import Labelling
 from annotate.labels.spans import FRAME_RATE, SILENCE, SPEECH, UNSURE, Span, is_token
-from annotate.metrics.counts import Counts, pool
-from annotate.metrics.scoring import compare, is_scored, match, scored_frames, shared_frames
+from annotate.labels.tiers import shared_time
+from annotate.metrics.counts import Counts, as_row, pool
+from annotate.metrics.scoring import (
+    compare,
+    compare_checked,
+    is_scored,
+    match,
+    scored_frames,
+    shared_frames,
+    with_comparable_speech,
+)
 from annotate.metrics.speakers import pair_speakers
 from annotate.report.measures import Row
 
@@ -21,29 +31,36 @@ Pairs = Sequence[tuple[Labelling, Labelling]]
 _THRESHOLDS = (0.001, 0.005, 0.02, 0.05, *(n / 10 for n in range(1, 10)), 0.95, 0.99)
 
 
-def confusions(pairs: Pairs) -> tuple[list[str], np.ndarray]:
-    """The labels, and the number of frames (first side, second side) with each two of them."""
+def _labels(pairs: Pairs) -> list[str]:
     used = {span.label for pair in pairs for side in pair for spans in side.tiers.values() for span in spans}
-    # If speech is not marked, no label only means "no token", and the other side's speech counts as that.
-    ignored = {UNSURE} if any(first.marks_speech for first, _ in pairs) else {UNSURE, SPEECH}
-    labels = [SILENCE, *sorted(used - ignored, key=lambda label: (is_token(label), label))]
-    numbers = {SPEECH: 0} | {label: number for number, label in enumerate([*labels, UNSURE])}
-    size = len(labels) + 1
+    return [SILENCE, *sorted(used - {UNSURE}, key=lambda label: (is_token(label), label))]
+
+
+def _confusions(pairs: Pairs, labels: Sequence[str]) -> np.ndarray:
+    """The number of frames (first side, second side) with each two of the labels, in the time that both sides cover."""
+    numbers, size = {label: number for number, label in enumerate([*labels, UNSURE])}, len(labels) + 1
     counts = np.zeros(size * size, int)
     for first, second in pairs:
-        frames = shared_frames(first, second)
-        for names in pair_speakers(first, second, frames):
-            tracks = np.zeros((2, frames), int)
+        shared = _shared_time(first, second).frames
+        for names in pair_speakers(first, second, shared.stop):
+            tracks = np.zeros((2, shared.stop), int)
             for track, side, name in zip(tracks, (first, second), names, strict=True):
                 for span in side.tiers.get(name, ()):
                     track[span.frames] = numbers[span.label]
-            counts += np.bincount(tracks[0] * size + tracks[1], minlength=size * size)
-    return labels, counts.reshape(size, size)[:-1, :-1]
+            counts += np.bincount(tracks[0, shared] * size + tracks[1, shared], minlength=size * size)
+    return counts.reshape(size, size)[:-1, :-1]
+
+
+def _shared_time(*sides: Labelling) -> Span:
+    stated = [side.duration for side in sides if not side.open_ended]
+    end = min(stated) if stated else max(side.duration for side in sides)
+    return Span(max(side.start for side in sides), end, SPEECH)
 
 
 def confusion_rows(pairs: Pairs) -> Iterator[Row]:
     """In seconds, over the time that a person has checked in the reference."""
-    labels, counts = confusions([(reference.trusted(), detected) for reference, detected in pairs])
+    pairs = [with_comparable_speech(reference.trusted(), detected) for reference, detected in pairs]
+    counts = _confusions(pairs, labels := _labels(pairs))
     names = [label or "(none)" for label in labels]
     for name, row in zip(names, (counts / FRAME_RATE).tolist(), strict=True):
         yield {"reference": name} | {f"as {other}": seconds for other, seconds in zip(names, row, strict=True)}
@@ -56,30 +73,54 @@ def kappa(counts: np.ndarray) -> float | None:
     return float((shares.trace() - chance) / (1 - chance)) if shares.sum() > 0 and chance < 1 else None
 
 
-def _without_unsure(own: Labelling, other: Labelling) -> Labelling:
-    """Leave out those of one coder's spans that lie where the other was unsure."""
-    frames, tiers = shared_frames(own, other), {}
-    for ours, theirs in pair_speakers(own, other, frames):
+def _tokens_to_compare(own: Labelling, other: Labelling) -> Labelling:
+    """Leave out those of one coder's spans that lie where the other was unsure, or did not code."""
+    shared, tiers = _shared_time(own, other), {}
+    for ours, theirs in pair_speakers(own, other, shared.frames.stop):
         if ours:
-            scored = scored_frames(other.tiers.get(theirs, ()), frames)
-            tiers[ours] = [span for span in own.tiers[ours] if span.label == UNSURE or is_scored(span, scored)]
-    return replace(own, tiers=tiers)
+            scored = scored_frames(other.tiers.get(theirs, ()), shared.frames.stop)
+            within = (span for span in own.tiers[ours] if 2 * shared_time(span, shared) >= span.duration)
+            tiers[ours] = [span for span in within if span.label != UNSURE and is_scored(span, scored)]
+    return replace(own, tiers=tiers, duration=shared.end, open_ended=False)
 
 
 def agreement_rows(pairs: Pairs) -> Iterator[Row]:
-    labels, counts = confusions(pairs)
-    scores = pool(compare(_without_unsure(first, second), second) for first, second in pairs)
+    """Exchanging the coders changes no figure."""
+    with_speech = [(first, second) for first, second in pairs if first.marks_speech and second.marks_speech]
+    pairs = [with_comparable_speech(*pair) for pair in pairs]
+    counts = _confusions(pairs, labels := _labels(pairs))
+    scores = pool(compare(_tokens_to_compare(a, b), _tokens_to_compare(b, a)) for a, b in pairs)
     events = {key.label: own for key, own in scores.items() if key.measure == "event"}
     for number, label in enumerate(labels[1:], 1):
         is_label = np.arange(len(labels)) == number
         this_or_other = np.column_stack([is_label, ~is_label]).astype(int)
-        yield _agreement(label, kappa(this_or_other.T @ counts @ this_or_other), events.get(label))
-    yield _agreement("(all)", kappa(counts), sum(events.values(), Counts()) if events else None)
+        frames, recordings = (_confusions(with_speech, labels), with_speech) if label == SPEECH else (counts, pairs)
+        yield _agreement(label, kappa(this_or_other.T @ frames @ this_or_other), events.get(label), len(recordings))
+    yield _agreement("(all)", kappa(counts), sum(events.values(), Counts()) if events else None, len(pairs))
 
 
-def _agreement(label: str, value: float | None, events: Counts | None) -> Row:
+def _agreement(label: str, value: float | None, events: Counts | None, recordings: int) -> Row:
     f, first, second = (events.f, events.true, events.found) if events else (None, None, None)
-    return {"label": label, "kappa": value, "event_f": f, "first_coder": first, "second_coder": second}
+    return {
+        "label": label,
+        "kappa": value,
+        "event_f": f,
+        "first_coder": first,
+        "second_coder": second,
+        "recordings": recordings,
+    }
+
+
+def person_score_rows(pairs: Mapping[str, tuple[Labelling, Labelling]], people: People) -> Iterator[Row]:
+    """The scores of tokens as events, pooled over each person's recordings."""
+    scores = defaultdict(list)
+    for name, (reference, detected) in pairs.items():
+        for ours, theirs in pair_speakers(reference, detected, 0):
+            if ours and (person := person_of(people, name, ours)):
+                own = replace(detected, tiers={ours: detected.tiers.get(theirs, ())})
+                scores[person.id].append(compare_checked(replace(reference, tiers={ours: reference.tiers[ours]}), own))
+    for person_id, parts in scores.items():
+        yield from ({"person": person_id} | as_row(*item) for item in pool(parts).items() if item[0].measure == "event")
 
 
 def _candidates(detected: Labelling, speaker: str) -> list[Span]:

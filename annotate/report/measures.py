@@ -1,90 +1,36 @@
-"""Counts, durations and timing. Times are in seconds, and a unit is speech with no pause of 200 ms."""
+"""Changes of speaker, and distributions. Times are in seconds, and a unit is speech with no pause of 200 ms."""
 
-from bisect import bisect_right
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from statistics import median
 from typing import Any
 
 import numpy as np
 
-from annotate.corpus.people import People, Person, speakers_of
-from annotate.formats.rows import span_rows
 from annotate.labels.labelling import Labelling
-from annotate.labels.names import fold
-from annotate.labels.spans import FEEDBACK, SPEECH, UNSURE, Span, is_token
-from annotate.labels.tiers import join_units, merged
+from annotate.labels.spans import FEEDBACK, SPEECH, UNSURE, Span
+from annotate.labels.tiers import join_units
 
 Row = dict[str, Any]
 Annotations = Mapping[str, Labelling]
+Prosody = Mapping[tuple[str, float], Row]  # for each token of a recording, by its speaker and its start
 
-BIN = 0.05
-_DIGITS = 4
+DIGITS = 4
+PROSODY = ("f0_mean", "f0_slope", "intensity")
+BINS = {
+    "duration": 0.05,
+    "feedback timing": 0.05,
+    "change of speaker": 0.05,
+    "f0_mean": 10,
+    "f0_slope": 2,
+    "intensity": 2,
+}
 
 
-def _person(people: People, recording: str, speaker: str) -> Person:
-    return speakers_of(people, recording).get(fold(speaker)) or Person(f"{recording} {speaker}", {})
-
-
-def _turn_units(tier: Sequence[Span]) -> list[Span]:
+def turn_units(tier: Sequence[Span]) -> list[Span]:
     """The units that take the floor, which feedback alone does not."""
     units = (unit for unit in join_units(tier) if any(span.label not in (FEEDBACK, UNSURE) for span in unit))
     return [Span(unit[0].start, unit[-1].end, SPEECH) for unit in units]
-
-
-def _timing(start: float, others: Sequence[Span]) -> Row:
-    """Against the latest stretch of the others' talk to have begun. The offset is negative while that still lasts."""
-    begun = bisect_right(others, start, key=lambda unit: unit.start)
-    offset = round(start - others[begun - 1].end, _DIGITS) if begun else None
-    is_speaking = offset is not None and offset < 0
-    return {"partner_speaking": is_speaking if others else None, "after_partner": offset}
-
-
-def token_rows(annotations: Annotations, people: People) -> Iterator[Row]:
-    """In a group, a speaker's partner is everyone else."""
-    for name, annotation in annotations.items():
-        turns = {s: _turn_units(spans) if annotation.marks_speech else [] for s, spans in annotation.tiers.items()}
-        others = {s: merged((unit for o in turns if o != s for unit in turns[o]), SPEECH) for s in turns}
-        for row in span_rows(annotation):
-            if is_token(row["label"]) and row["speaker"] in others:
-                who = {"recording": name, "person": _person(people, name, row["speaker"]).id}
-                duration = {"duration": round(row["end"] - row["start"], _DIGITS)}
-                yield who | row | duration | _timing(row["start"], others[row["speaker"]])
-
-
-def _rates(tokens: int, minutes: float, talking: float | None) -> Row:
-    return {
-        "tokens": tokens,
-        "minutes": minutes,
-        "talking_minutes": talking,
-        "per_minute": tokens / minutes if minutes else None,
-        "per_talking_minute": tokens / talking if talking else None,
-    }
-
-
-def recording_rows(annotations: Annotations, people: People, labels: Sequence[str]) -> Iterator[Row]:
-    for name, annotation in annotations.items():
-        for speaker, spans in annotation.tiers.items():
-            counts, person = Counter(span.label for span in spans), _person(people, name, speaker)
-            talking = sum(span.duration for span in spans) / 60 if annotation.marks_speech else None
-            for label in labels:
-                row = {"recording": name, "speaker": speaker, "person": person.id, "label": label}
-                row |= _rates(counts[label], annotation.duration / 60, talking)
-                taken = {*row, "recordings"}  # a user's column of such a name gets an underscore
-                yield row | {f"{name}_" if name in taken else name: value for name, value in person.details.items()}
-
-
-def person_rows(recordings: Iterable[Row]) -> Iterator[Row]:
-    """A detail that differs between a person's recordings lists its values."""
-    groups = defaultdict(list)
-    for row in recordings:
-        groups[row["person"], row["label"]].append(row)
-    for (person, label), rows in groups.items():
-        talking = [row["talking_minutes"] for row in rows]
-        tokens, minutes = (sum(row[name] for row in rows) for name in ("tokens", "minutes"))
-        pooled = {"person": person, "label": label, "recordings": len(rows)}
-        pooled |= _rates(tokens, minutes, None if None in talking else sum(talking))
-        details = {name: None for row in rows for name in row if name not in {*pooled, "recording", "speaker"}}
-        yield pooled | {name: " / ".join(sorted({row.get(name, "") for row in rows} - {""})) for name in details}
 
 
 def transition_rows(annotations: Annotations) -> Iterator[Row]:
@@ -92,7 +38,7 @@ def transition_rows(annotations: Annotations) -> Iterator[Row]:
     for name, annotation in annotations.items():
         tiers = annotation.tiers.items() if annotation.marks_speech else ()
         holder, held_until = None, 0.0
-        for start, end, speaker in sorted((u.start, u.end, s) for s, spans in tiers for u in _turn_units(spans)):
+        for start, end, speaker in sorted((u.start, u.end, s) for s, spans in tiers for u in turn_units(spans)):
             if end <= held_until:
                 continue
             if holder not in (None, speaker):
@@ -100,23 +46,23 @@ def transition_rows(annotations: Annotations) -> Iterator[Row]:
                     "recording": name,
                     "time": start,
                     "to_speaker": speaker,
-                    "offset": round(start - held_until, _DIGITS),
+                    "offset": round(start - held_until, DIGITS),
                 }
             holder, held_until = speaker, end
 
 
 def summary_rows(series: Mapping[tuple[str, str], Sequence[float]]) -> Iterator[Row]:
     for (measure, label), values in series.items():
-        low, median, high = np.quantile(values, [0.25, 0.5, 0.75]).tolist()
-        figures = {"mean": float(np.mean(values)), "quartile_1": low, "median": median, "quartile_3": high}
+        low, middle, high = np.quantile(values, [0.25, 0.5, 0.75]).tolist()
+        figures = {"mean": float(np.mean(values)), "quartile_1": low, "median": middle, "quartile_3": high}
         yield {"measure": measure, "label": label, "count": len(values)} | figures
 
 
 def histogram_rows(series: Mapping[tuple[str, str], Sequence[float]]) -> Iterator[Row]:
     """The bins that hold anything, by their lower edge."""
     for (measure, label), values in series.items():
-        bins, counts = np.unique(np.floor(np.divide(values, BIN) + 1e-6), return_counts=True)
-        for edge, count in zip((bins * BIN).round(2).tolist(), counts.tolist(), strict=True):
+        bins, counts = np.unique(np.floor(np.divide(values, BINS[measure]) + 1e-6), return_counts=True)
+        for edge, count in zip((bins * BINS[measure]).round(2).tolist(), counts.tolist(), strict=True):
             yield {"measure": measure, "label": label, "bin": edge, "count": count}
 
 
@@ -128,4 +74,18 @@ def distributions(tokens: Sequence[Row], transitions: Sequence[Row]) -> dict[tup
         series["feedback timing", FEEDBACK].append(row["after_partner"])
     for row in transitions:
         series["change of speaker", "overlap" if row["offset"] < 0 else "gap"].append(row["offset"])
+    for measure in PROSODY:
+        for row in (row for row in sorted(tokens, key=lambda row: row["label"]) if row.get(measure) is not None):
+            series[measure, row["label"]].append(row[measure])
     return series
+
+
+def prosody_rows(tokens: Sequence[Row]) -> Iterator[Row]:
+    """The medians for each person, label and form."""
+    groups = defaultdict(list)
+    for row in (row for row in tokens if row["person"]):
+        groups[row["person"], row["label"], row["form"]].append(row)
+    for (person, label, form), rows in sorted(groups.items()):
+        values = {measure: [row[measure] for row in rows if row[measure] is not None] for measure in PROSODY}
+        medians = {measure: round(median(own), 2) if own else None for measure, own in values.items()}
+        yield {"person": person, "label": label, "form": form, "tokens": len(rows)} | medians

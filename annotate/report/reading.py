@@ -1,17 +1,14 @@
 """Gathers the files that a report is made of."""
 
-import os
-from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
-from annotate.audio.source import AudioLike, Source
-from annotate.corpus.finding import key
+from annotate.audio.source import AudioLike, Partners
 from annotate.corpus.label_sets import each_annotation, with_counterparts
-from annotate.corpus.pairing import labelled_recordings
 from annotate.corpus.people import read_people, speakers_of
 from annotate.labels.scheme import Scheme
 from annotate.metrics.evaluation import checked_references
+from annotate.report.measures import Prosody
 from annotate.report.page import Report
 from annotate.storage.annotation import Annotation
 from annotate.support.errors import InputError
@@ -29,6 +26,8 @@ def build(
     rate: float | None = None,
     scheme: Scheme | None = None,
     all_checked: bool = False,
+    partner: Partners = None,
+    checked_only: bool = False,
 ) -> Report:
     """Work out the rates, durations and timing of the tokens in some label files.
 
@@ -43,13 +42,17 @@ def build(
     reference : str or path, optional
         The true labels, likewise. This adds scores, confusions and a curve of precision against recall.
     audio : str, path or array of shape (samples, channels), optional
-        The recording or their folder, which adds each token's F0 in hertz and its intensity in dB.
+        The recording or their folder, which adds each token's F0 and intensity, and the length where a file has none.
     rate : int, optional
         The sample rate in hertz, if `audio` is an array.
     scheme : Scheme, optional
         How the files are laid out, if not in chmm's own way.
     all_checked : bool, optional
         Whether to take all of the reference for true, even where it is a model's and nobody checked it.
+    partner : str, path or array, or a list of these, optional
+        The other speakers' audio, if each has their own and `audio` is the first speaker's.
+    checked_only : bool, optional
+        Whether to leave out what a model proposed and nobody has checked.
 
     Returns
     -------
@@ -76,30 +79,36 @@ def build(
     references = None
     if reference:
         references = dict(checked_references(counterparts(reference).items(), reference, all_checked=all_checked))
-    report = Report.of(annotations, people, second_coder=second, references=references)
+    prosody = None
     if audio is not None:
-        _add_prosody(report, _sources(list(annotations), path, audio, rate, layout))
-    return report
-
-
-def _sources(names: list[str], labels: Path, audio: AudioLike, rate: float | None, scheme: Scheme) -> dict[str, Source]:
-    is_folder = isinstance(audio, str | os.PathLike) and Path(audio).is_dir()
-    if labels.is_dir() != is_folder:
-        raise InputError(f"{labels}: give the audio for a label file, or the folder of recordings for a folder")
-    if not isinstance(audio, str | os.PathLike) or not is_folder:
-        return dict.fromkeys(names, Source.given(audio, rate=rate, channels=scheme.channels, names=scheme.names))
-    entries = labelled_recordings(audio, replace(scheme, label_folder=labels))
-    return {key(entry.labels.relative_to(labels).with_suffix("").as_posix()): entry.source for entry in entries}
-
-
-def _add_prosody(report: Report, sources: dict[str, Source]) -> None:
-    from annotate.report.prosody import add_prosody  # it loads numba
-
-    rows = defaultdict(list)
-    for row in report.tables["tokens"]:
-        rows[row["recording"]].append(row)
-    if missing := [name for name in rows if name not in sources]:
-        raise InputError(f"the folder of audio has no recording named {missing[0]}")
-    map_with_progress(
-        lambda name: add_prosody(sources[name], report.annotations[name], rows[name]), rows, "Measuring the tokens"
+        annotations, prosody = _with_audio(annotations, path, audio, layout, rate, partner)
+    elif partner:
+        raise InputError("--partner gives the other speakers' audio, so give the first one's with --audio")
+    return Report.of(
+        annotations, people, second_coder=second, references=references, prosody=prosody, checked_only=checked_only
     )
+
+
+def _with_audio(
+    annotations: dict[str, Annotation],
+    path: Path,
+    audio: AudioLike,
+    scheme: Scheme,
+    rate: float | None,
+    partner: Partners,
+) -> tuple[dict[str, Annotation], dict[str, Prosody]]:
+    """The labels, which now end with their audio at the latest, and their tokens' F0 and intensity."""
+    # These load numba.
+    from annotate.report.prosody import measure_tokens
+    from annotate.report.recordings import hear, sources_for
+
+    sources = sources_for(annotations, path, audio, scheme, rate, partner)
+
+    def measure(name: str) -> tuple[Annotation, Prosody]:
+        labels = annotations[name]
+        heard = hear(sources[name], labels)
+        duration = heard.duration if labels.open_ended else min(labels.duration, heard.duration)
+        return replace(labels, duration=duration, open_ended=False), measure_tokens(labels, heard)
+
+    measured = dict(zip(annotations, map_with_progress(measure, annotations, "Measuring the tokens"), strict=True))
+    return {name: own[0] for name, own in measured.items()}, {name: own[1] for name, own in measured.items()}

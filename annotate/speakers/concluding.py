@@ -1,17 +1,22 @@
 """Works out who the speakers of a recording are, and says so in one line."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from annotate.audio.source import Source
 from annotate.labels.history import CONCLUSION, VOICES_FOUND
+from annotate.labels.labelling import Labelling
 from annotate.labels.names import LETTERS, checked_names
+from annotate.labels.spans import Tiers
+from annotate.speakers.matching import by_sound
 from annotate.speakers.recording import Recording
 from annotate.speakers.synchronising import record_of
 from annotate.speakers.voices.finding import find_voices
+from annotate.speakers.voices.following import follow_transcript
 from annotate.speakers.voices.talk import NOBODY, Talk
+from annotate.support.errors import InputError, counted
 
 _NUMBERS = "no one two three four five six seven eight nine ten".split()
 
@@ -21,6 +26,7 @@ class Conclusion(NamedTuple):
     names: Sequence[str]  # of the speakers
     talk: Talk | None  # who talks when, if they share the recording's one track
     text: str  # as in "one microphone, two voices"
+    transcribed: Mapping[str, str] = {}  # for each of a transcript's speakers, their name here
 
     def record(self) -> dict[str, Any]:
         """What a label file stores of it."""
@@ -50,6 +56,23 @@ def conclude(recording: Recording, source: Source) -> Conclusion:
     if talk.voices == microphones > 1:
         talk = _with_owner_in_place(talk, recording)
     return Conclusion(recording.only_mix(), (names or LETTERS)[: talk.voices], talk, text)
+
+
+def conclude_from_transcript(recording: Recording, source: Source, said: Tiers) -> Conclusion:
+    """The speakers are those of `said`, which holds when each talks. They keep its names by default."""
+    names = checked_names(source.names)
+    if not recording.mix:
+        channels = by_sound(Labelling(said, recording.duration), recording)
+        speakers = {channel: speaker for speaker, channel in channels.items()}
+        spare = (letter for letter in LETTERS if letter not in said)
+        names = names or [speakers.get(channel) or next(spare) for channel in range(len(recording.speakers))]
+        transcribed = {speaker: names[channel] for speaker, channel in channels.items()}
+        return Conclusion(recording, names, None, _of_personal_microphones(recording), transcribed)
+    if (count := source.voices or len(names)) not in (0, len(said)):
+        raise InputError(f"names {counted(len(said), 'speaker')}, but the options say that there are {count}")
+    names, talk = names or list(said), follow_transcript(recording, said)
+    text = f"{_equipment(recording)}, {_in_words(talk.voices, 'voice')} as in the transcript"
+    return Conclusion(recording.only_mix(), names, talk, text, dict(zip(said, names, strict=True)))
 
 
 def _with_owner_in_place(talk: Talk, recording: Recording) -> Talk:

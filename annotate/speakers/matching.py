@@ -32,7 +32,7 @@ def match_speakers(labelling: Labelling, recording: Recording) -> dict[str, int]
     if not all(fold(name) in positions for name in names) and are_letters(names):
         positions = {fold(letter): position for position, letter in enumerate(LETTERS[:channels])}
     if not are_letters(names) and are_letters(recording.names):
-        return _by_sound(labelling, recording)
+        return by_sound(labelling, recording)
 
     if channels > _USUAL_CHANNELS and len(names) < channels and not recording.is_spelled_out:
         raise InputError(
@@ -45,7 +45,7 @@ def match_speakers(labelling: Labelling, recording: Recording) -> dict[str, int]
     return {name: positions[fold(name)] for name in names if fold(name) in positions}
 
 
-def _by_sound(labelling: Labelling, recording: Recording) -> dict[str, int]:
+def by_sound(labelling: Labelling, recording: Recording) -> dict[str, int]:
     from scipy.optimize import linear_sum_assignment
 
     names, channels = labelling.speakers, len(recording.speakers)

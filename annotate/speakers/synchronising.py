@@ -54,10 +54,11 @@ def as_labelled(source: Source, provenance: Provenance, origins: Origins) -> Sou
     offsets = [origins.offset(file) for file in source.files]
     if len(set(offsets)) == 1 and len(run.get(CLOCKS, ())) == len(offsets):
         offsets = [offsets[0] + clock["offset"] for clock in run[CLOCKS]]
+    was_not_moved = bool(provenance.model) and CLOCKS not in run and len(set(offsets)) <= 1
     return source._replace(
         channels=source.channels or run.get("channels", ()),
         voices=source.voices or run.get("voices"),
-        started_together=bool(provenance.model) and CLOCKS not in run and len(set(offsets)) <= 1,
+        started_together=source.started_together or was_not_moved,
         offsets=offsets,
     )
 

@@ -9,7 +9,7 @@ from annotate.labels.labelling import Labelling
 from annotate.labels.names import ABOUT_TIER, ADDED_PREFIX, LETTERS, STATUS, are_letters, fold, layer_name
 from annotate.labels.spans import DETAILS
 from annotate.storage import saving, sidecar
-from annotate.storage.editing import Editor, own_layers, recorded_positions
+from annotate.storage.editing import Editor, own_layers, own_words, recorded_positions
 from annotate.storage.label_file import LabelFile
 from annotate.storage.offsets import onto_clock
 from annotate.support.errors import InputError, naming
@@ -33,7 +33,9 @@ def add(labelling: Labelling, path: Path, *, overwrite: bool) -> None:
     file = require_addable(path, overwrite=overwrite)
     assert file.document.rewrite
     earlier = file.made_by_model
-    replaced = [place for position in earlier for place in (position, *own_layers(file, position))]
+    replaced = [
+        place for position in earlier for place in (position, *own_layers(file, position), *own_words(file, position))
+    ]
     added = _renamed(onto_clock(labelling, file.document.origins, path), _free_prefix(labelling, file, replaced))
     # The user's own tiers may have been reviewed. What only the sidecar knew of that now goes into the file.
     reviewed = {p: file.tier_labels(p) for p in recorded_positions(file) if file.ledgers[p].notes and p not in earlier}
@@ -71,6 +73,7 @@ def _free_prefix(labelling: Labelling, file: LabelFile, replaced: list[int]) -> 
     # A and B go together: our A beside the user's B would be read as one conversation.
     speakers = {*labelling.tiers, *LETTERS[:2]} if are_letters(labelling.tiers) else set(labelling.tiers)
     names = [*speakers, *(layer_name(speaker, layer) for speaker in speakers for layer in (*DETAILS, STATUS))]
+    names += labelling.other_tiers
     prefix = ""
     while any(fold(prefix + name) in taken for name in names):
         prefix += ADDED_PREFIX
@@ -80,4 +83,7 @@ def _free_prefix(labelling: Labelling, file: LabelFile, replaced: list[int]) -> 
 def _renamed(labelling: Labelling, prefix: str) -> Labelling:
     histories = {prefix + speaker: labelling.history(speaker) for speaker in labelling.tiers}
     tiers = {prefix + speaker: spans for speaker, spans in labelling.tiers.items()}
-    return replace(labelling, tiers=tiers, provenance=replace(labelling.provenance, histories=histories))
+    others = {prefix + name: spans for name, spans in labelling.other_tiers.items()}
+    return replace(
+        labelling, tiers=tiers, other_tiers=others, provenance=replace(labelling.provenance, histories=histories)
+    )

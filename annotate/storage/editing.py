@@ -6,8 +6,8 @@ from annotate.formats.document import Edit, Tier, labelled
 from annotate.formats.further_tiers import about_spans
 from annotate.labels.about import About
 from annotate.labels.details import detail_tier, updated_detail_tier
-from annotate.labels.history import SpeakerLabels
-from annotate.labels.names import ABOUT_TIER, STATUS, fold, layer_name
+from annotate.labels.history import TRANSCRIPT, SpeakerLabels
+from annotate.labels.names import ABOUT_TIER, STATUS, WORDS, fold, layer_name
 from annotate.labels.record import write_record
 from annotate.labels.spans import DETAILS, Span
 from annotate.storage.label_file import LabelFile
@@ -60,7 +60,7 @@ class Editor:
         file = self._file
         kept = (span.end for tier in file.document.tiers for span in tier.spans[-1:])
         end = file.document.end or about.duration or max(kept, default=0)
-        spans = about_spans(about, file.document.origins.zero, end)
+        spans = about_spans(about, max(file.document.origins.zero, file.document.start), end)
         if file.about_position is None:
             self.add(Tier(ABOUT_TIER, spans))
         else:
@@ -86,6 +86,12 @@ def own_layers(file: LabelFile, position: int) -> list[int]:
     places = [file.layer_position(position, detail) for detail in DETAILS]
     places.append(file.ledgers[position].position if position in file.ledgers else None)
     return [place for place in places if place is not None]
+
+
+def own_words(file: LabelFile, position: int) -> list[int]:
+    """The position of the tier of words that chmm wrote for a speaker's tier, if it did."""
+    place = file.layer_position(position, WORDS) if TRANSCRIPT in file.provenance.run else None
+    return [] if place is None else [place]
 
 
 def bring_up_to_date(file: LabelFile, changed: Mapping[int, SpeakerLabels], revision: int) -> Edit:

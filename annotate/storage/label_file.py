@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property, reduce
 
-from annotate.formats.document import tidy
-from annotate.labels.history import History, SpeakerLabels, classified, joined
+from annotate.formats.document import labelled
+from annotate.labels.history import TRANSCRIPT, History, SpeakerLabels, classified, joined
 from annotate.labels.labelling import Labelling
-from annotate.labels.names import ADDED_PREFIX
+from annotate.labels.names import ADDED_PREFIX, WORDS, words_tier
 from annotate.labels.spans import Span
-from annotate.labels.tiers import overlay
+from annotate.labels.tiers import one_after_another
+from annotate.labels.words import require_single_words
 from annotate.storage.notices import ENCODING_ADVICE, tell_unread
 from annotate.storage.recorded_file import RecordedFile, reading
 from annotate.storage.tier_choice import Choice, candidate_positions, choose_tiers, holds_classes
@@ -48,6 +49,7 @@ class LabelFile(RecordedFile):
         if not any(history.by_model for history in histories.values()):  # the model made other tiers of the file
             provenance = replace(provenance, model={}, run={})
         tiers = {speaker: own.spans for speaker, own in speakers.items()}
+        words = {speaker: own for speaker in tiers if (own := self._words(speaker))}
         return Labelling(
             tiers,
             max([self.stated_duration or 0.0, *(spans[-1].end for spans in tiers.values() if spans)]),
@@ -55,6 +57,9 @@ class LabelFile(RecordedFile):
             self.document.media,
             open_ended=not self.stated_duration,
             written_forms={speaker: self._written_forms(speaker) for speaker in tiers},
+            other_tiers={words_tier(name): own for name, own in words.items()} if self._has_our_words else {},
+            start=self.document.start,
+            words=words,
             origins=self.document.origins,
             recording=self.document.recording,
         )
@@ -65,6 +70,8 @@ class LabelFile(RecordedFile):
         used = {self.about_position, *self.chosen_positions, *(ledger.position for ledger in self._all_ledgers)}
         if not self._holds_words:
             used.update(layer for position in self.chosen_positions for layer in self.absorbed_layers(position))
+        if self._has_our_words:
+            used.update(self.layer_position(position, WORDS) for position in self.chosen_positions)
         unused = (tier for position, tier in enumerate(self.document.tiers) if position not in used)
         return [tier.name for tier in unused if any(span.label.strip() for span in tier.spans)]
 
@@ -84,11 +91,24 @@ class LabelFile(RecordedFile):
             listed = "".join(word_list.fillers)
             if self.document.is_encoding_guessed and len(listed.encode("cp1252", "ignore")) < len(listed):
                 raise InputError(f"is not in Unicode, so these words cannot be found in it; {ENCODING_ADVICE}")
-            words = {
-                speaker: overlay(span for position in positions for span in tidy(self.document.tiers[position]))
-                for speaker, positions in self.choice.items()
-            }
+            words = {speaker: self._words(speaker) for speaker in self.choice}
+            require_single_words(words)
+        if hidden := word_list.hidden_fillers(words):
+            logger.warning("%s: %s with other words in one span cannot be timed", self.path, counted(hidden, "filler"))
         return {speaker: SpeakerLabels(spans, History()) for speaker, spans in word_list.derive(words).items()}
+
+    @property
+    def _has_our_words(self) -> bool:
+        """Whether chmm wrote the tiers of words, so that they belong with the labels wherever those go."""
+        return TRANSCRIPT in self.provenance.run and not self._holds_words and not self.scheme.tiers
+
+    def _words(self, speaker: str) -> list[Span]:
+        places = self.choice[speaker]
+        if not self._holds_words:
+            places = [p for position in places if (p := self.layer_position(position, WORDS)) is not None]
+        with reading(self.path):
+            words = sorted(span for place in places for span in labelled(self.document.tiers[place]))
+        return one_after_another(words)
 
     def _from_classes(self) -> dict[str, SpeakerLabels]:
         speakers = {}

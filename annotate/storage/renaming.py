@@ -8,9 +8,9 @@ from annotate.formats.further_tiers import about_spans
 from annotate.formats.kinds import writer
 from annotate.labels.about import About
 from annotate.labels.history import History, SpeakerLabels
-from annotate.labels.names import STATUS, fold, layer_name, layer_of
+from annotate.labels.names import STATUS, fold, layer_name, layer_of, words_tier
 from annotate.storage import sidecar
-from annotate.storage.editing import own_layers
+from annotate.storage.editing import own_layers, own_words
 from annotate.storage.label_file import LabelFile
 from annotate.support.errors import InputError, naming
 
@@ -40,8 +40,13 @@ def with_speakers(file: LabelFile, names: Mapping[str, str | None], added: Seque
         else:
             old = file.labelling
             histories = renamed({speaker: old.history(speaker) for speaker in old.tiers}, blank.history)
+            others = {words_tier(names.get(who) or who): own for who, own in old.words.items() if old.other_tiers}
             new = replace(
-                old, tiers=renamed(old.tiers, []), provenance=replace(provenance, histories=histories), written_forms={}
+                old,
+                other_tiers=others,
+                tiers=renamed(old.tiers, []),
+                provenance=replace(provenance, histories=histories),
+                written_forms={},
             )
             contents = writer(file.path)(new, file.path)
     notes = renamed(file.sidecar.tiers if file.sidecar else {}, sidecar.notes_on(blank))
@@ -54,7 +59,8 @@ def _edit(file: LabelFile, names: Mapping[str, str | None], added: Sequence[str]
     for position, tier in enumerate(tiers):
         if (old := tier.name.strip()) in names:
             new = new_names[position] = names[old]
-            for place in own_layers(file, position):
+            # The words of a speaker who is merged away stay under the old name, so that none is lost.
+            for place in own_layers(file, position) + (own_words(file, position) if new else []):
                 new_names[place] = new and layer_name(new, layer_of(tiers[place].name) or STATUS)
     new_tiers = [Tier(name, []) for name in added]
     new_tiers += [Tier(layer_name(name, STATUS), []) for name in added if name in about.by_model]

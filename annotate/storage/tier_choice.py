@@ -55,7 +55,7 @@ def without_prefix(name: str) -> str:
 
 def choose_tiers(document: Document, scheme: Scheme, listed: Sequence[str], renamed: Collection[int]) -> Choice:
     """`listed` are the tiers that the file or its sidecar names as speakers'. `renamed` were such tiers once."""
-    choice = _as_mapped(document, scheme.tiers)
+    choice = as_mapped(document, scheme.tiers)
     if not choice:
         # A file in chmm's own layout is read as such beside the user's, so that the two can be compared.
         choice = _as_found(document, scheme, listed, renamed)
@@ -96,7 +96,7 @@ def _matching(document: Document, pattern: str) -> list[int]:
     return _only_one(document, exact or not_layers or found or numbered, pattern)
 
 
-def _as_mapped(document: Document, wanted: Mapping[str, str]) -> Choice:
+def as_mapped(document: Document, wanted: Mapping[str, str]) -> Choice:
     """Names that a file lacks are passed over, since each recording of a corpus may have its own."""
     choice: Choice = {}
     owners: dict[int, str] = {}

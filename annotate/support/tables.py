@@ -1,5 +1,6 @@
 """Rows of values, to and from the files of spreadsheets."""
 
+import codecs
 import csv
 import io
 import json
@@ -64,6 +65,12 @@ def render_table(rows: Sequence[Mapping[str, Any]], columns: Iterable[str], suff
     writer.writerow(map(as_text, columns))
     writer.writerows([as_text(row.get(column)) for column in columns] for row in rows)
     return text.getvalue().encode()
+
+
+def for_excel(rows: Sequence[Mapping[str, Any]], columns: Iterable[str]) -> bytes:
+    """A .csv file. Excel misreads all but ASCII in one that has no byte order mark, and R passes over the mark."""
+    contents = render_table(rows, columns, ".csv")
+    return contents if contents.isascii() else codecs.BOM_UTF8 + contents
 
 
 def columns_of(rows: Iterable[Mapping[str, Any]]) -> list[str]:

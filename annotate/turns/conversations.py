@@ -1,6 +1,7 @@
 """Dialogues and corpora as conversations with the features asked for."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -84,8 +85,10 @@ class TurnCorpus:
 def _read_folder(folder: Path, scheme: Scheme) -> list[Transcript]:
     sources = sources_by_name(find_sources(folder, scheme)[0])
 
-    def read(name: str, path: Path) -> Transcript:
+    def read(name: str, paths: Sequence[Path]) -> Transcript:
         fitting = sources.get(name, [])
-        return read_transcript(path, scheme, fitting[0] if len(fitting) == 1 else None)
+        return read_transcript(paths[0], scheme, fitting[0] if len(fitting) == 1 else None)
 
-    return [transcript for _, transcript in read_each(Path(scheme.label_folder or folder), scheme, read)]
+    return [
+        transcript for _, transcript in read_each(Path(scheme.label_folder or folder), replace(scheme, pair=()), read)
+    ]

@@ -61,7 +61,7 @@ def _chain(count: int) -> Transitions:
     return Transitions(np.full(count + 1, 1 / (count + 1)), matrix)
 
 
-def _nearest_voice(path: np.ndarray, is_pause: np.ndarray) -> np.ndarray:
+def nearest_voice(path: np.ndarray, is_pause: np.ndarray) -> np.ndarray:
     """Give each half of a pause to the voice that it touches."""
     talk = np.flatnonzero(~is_pause)
     if not len(talk):
@@ -69,13 +69,20 @@ def _nearest_voice(path: np.ndarray, is_pause: np.ndarray) -> np.ndarray:
     return path[talk[np.searchsorted((talk[:-1] + talk[1:]) / 2, np.arange(len(path)))]]
 
 
-def decode(windows: Windows, traits: Traits, loudness: np.ndarray, pieces: Pieces, voices: np.ndarray) -> Talk:
-    """Who talks in each moment, given the voice (pieces,) of each piece."""
+def decode(
+    windows: Windows,
+    traits: Traits,
+    loudness: np.ndarray,
+    pieces: Pieces,
+    voices: np.ndarray,
+    prior: np.ndarray | float = 0,
+) -> Talk:
+    """Who talks in each moment, given the voice (pieces,) of each piece, and any log `prior` (moments, voices)."""
     count = int(voices.max()) + 1
     if count == 1:
         return Talk.monologue(len(loudness))
     evidence = _trait_evidence(traits, loudness, pieces, voices)
-    evidence += _window_evidence(windows, pieces.spread(voices), count)
+    evidence += _window_evidence(windows, pieces.spread(voices), count) + prior
     silent = windows.average(windows.classes[..., 0]).clip(_WINDOW_FLOOR, 1 - _WINDOW_FLOOR)
     pause = _PAUSE_SCALE * np.log(silent / (1 - silent))
     (path,) = viterbi(_chain(count), [np.column_stack([evidence, pause]).astype(np.float32)])
@@ -86,7 +93,7 @@ def decode(windows: Windows, traits: Traits, loudness: np.ndarray, pieces: Piece
         # The voices on the path are among the two, and the other is whoever else fits best.
         merit = evidence[start:stop].sum(axis=0) + np.where(talking[start:stop].any(axis=0), 1e6, 0)
         talking[start:stop] = np.isin(np.arange(count), np.argsort(merit)[-2:])
-    return _by_role(talking, _nearest_voice(path, path == count))
+    return _by_role(talking, nearest_voice(path, path == count))
 
 
 def _by_role(talking: np.ndarray, likeliest: np.ndarray) -> Talk:

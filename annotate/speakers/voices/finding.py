@@ -59,14 +59,14 @@ def listen(recording: Recording, networks: Networks) -> Heard | None:
     if len(cuts) < 2:
         return None
     traits = measure(networks.voiceprints, signal, activity.level, recording.mix.sides, len(power))
-    pieces, sampled = describe(cuts, traits, _loudness(power)), choose_sample(cuts)
+    pieces, sampled = describe(cuts, traits, loudness_of(power)), choose_sample(cuts)
     signatures = sign(networks.signatures, networks.signature_bands, signal, [cuts[number] for number in sampled])
     return Heard(
         windows, traits, power, pieces, sampled, Sample(pieces.only(sampled), unit_length(signatures), windows)
     )
 
 
-def _loudness(power: np.ndarray) -> np.ndarray:
+def loudness_of(power: np.ndarray) -> np.ndarray:
     """How much each moment counts, from 0 to 1."""
     return np.maximum(power / (power + _HALF_LOUD), _LEAST_LOUDNESS)
 
@@ -76,7 +76,7 @@ def tell_apart(heard: Heard, judge: Judge, count: int | None) -> Talk:
 
     def attempt(groups: int | None) -> tuple[Talk, np.ndarray]:
         voices = extended(heard.pieces, heard.sampled, group(heard.sample, judge, groups))
-        talk = decode(heard.windows, heard.traits, _loudness(heard.power), heard.pieces, voices)
+        talk = decode(heard.windows, heard.traits, loudness_of(heard.power), heard.pieces, voices)
         return talk, find_bystanders(talk, heard.windows, heard.power)
 
     talk, is_bystander = attempt(None)

@@ -40,15 +40,16 @@ def test_timing_worked_out_by_hand():
 
 def test_people_pool_across_recordings_and_their_text_stays_text(chmm, refused, tmp_path):
     TALK.save(tmp_path / "one.TextGrid")
-    Annotation({"A": [Span(0, 1, "$<script>$")], "B": TALK.tiers["B"]}, 90).save(tmp_path / "two.eaf")
+    Annotation({"A": [Span(0, 1, "$<script>$")], "B": TALK.tiers["B"]}, 90).save(tmp_path / "two.TextGrid")
     (tmp_path / "who.csv").write_text("Recording;Speaker;ID;age\none.wav;A;ann;30\none;B;=bo;41\ntwo;b;=bo;41\n")
     arguments = "report", tmp_path, "--out", tmp_path / "r.html", "--speakers", tmp_path / "who.csv"
-    assert chmm(*arguments).exit_code == 0
+    assert "lacks 1 speaker, such as A in two" in chmm(*arguments).stderr
     assert "already exists" in refused(*arguments)
     assert "2 recordings" in chmm(*arguments, "--overwrite").stdout  # its own tables are not taken for labels
     people = list(csv.DictReader((tmp_path / "r.people.csv").read_text().splitlines()))
     (pooled,) = [row for row in people if (row["person"], row["label"]) == ("'=bo", "feedback")]
-    assert (pooled["tokens"], pooled["age"], float(pooled["per_minute"])) == ("4", "41", pytest.approx(4 / (38 / 60)))
+    assert (pooled["tokens"], pooled["age"], float(pooled["per_minute"])) == ("4", "41", pytest.approx(4 / 2))
+    assert {row["person"] for row in people} == {"ann", "'=bo", "(all)"}
     page = BeautifulSoup((tmp_path / "r.html").read_bytes(), "html.parser")
     assert "$<script>$" in page.text
     assert not page.find_all(["script", "link"])
@@ -83,11 +84,26 @@ def test_the_curve_and_the_confusions():
     assert columns(tables["confusion"], "reference", "as feedback")[1:3] == [("speech", 0.5), ("feedback", 0.25)]
 
 
-def test_crossval_writes_a_report(chmm, toy_corpus, tmp_path):
-    assert (
-        chmm("crossval", toy_corpus, "--folds", 2, "--model", "classic", "--report", tmp_path / "r.html").exit_code == 0
+def test_crossval_writes_a_report(chmm, refused, toy_corpus, tmp_path):
+    (tmp_path / "who.csv").write_text("recording,A,B\n" + "".join(f"talk{n},ann{n % 2},bo{n % 2}\n" for n in range(6)))
+    arguments = (
+        "crossval",
+        toy_corpus,
+        "--folds",
+        2,
+        "--speakers",
+        tmp_path / "who.csv",
+        "--report",
+        tmp_path / "r.html",
     )
-    assert {"r.scores.csv", "r.confusion.csv", "r.precision_recall.csv"} <= {path.name for path in tmp_path.iterdir()}
+    assert "one of the report's tables" in refused(*arguments, "--out", tmp_path / "r.scores.csv")
+    assert chmm(*arguments, "--compare", "configurations").exit_code == 0
+    for name in ("scores", "confusion", "precision_recall", "people", "person_scores"):
+        rows = list(csv.DictReader((tmp_path / f"r.{name}.csv").read_text().splitlines()))
+        assert len({row["configuration"] for row in rows}) == 4
+    assert {row["person"] for row in rows} == {"ann0", "ann1", "bo0", "bo1"}
+    page = BeautifulSoup((tmp_path / "r.html").read_bytes(), "html.parser")
+    assert (page.h1.text, page.text.count("Confusions")) == ("Cross-validation", 4)
 
 
 def test_pitch_and_intensity_agree_with_praat(session_wav):
