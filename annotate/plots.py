@@ -4,13 +4,14 @@ from __future__ import annotations  # so that help can show the signatures witho
 
 import io
 from collections.abc import Iterable, Mapping, Sequence
+from colorsys import hsv_to_rgb
 from itertools import chain, count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import LogNorm, hsv_to_rgb, to_hex
+from matplotlib.colors import LogNorm, to_hex
 from matplotlib.figure import Figure
 
 from annotate.audio.source import AudioLike
@@ -41,7 +42,7 @@ _RAREST_TRANSITION = 1e-6
 def palette(labels: Iterable[str]) -> dict[str, str]:
     """A colour of its own for each label. Past the named ones, hues follow each other by the golden angle."""
     present = sorted(set(labels), key=lambda label: (label != SPEECH, label))
-    hues = (to_hex(hsv_to_rgb((0.382 * number % 1, 0.55, 0.75))) for number in count())
+    hues = (to_hex(hsv_to_rgb(0.382 * number % 1, 0.55, 0.75)) for number in count())
     spare = chain(_OTHER_COLOURS, hues)
     return {label: _COLOURS.get(label) or next(spare) for label in present}
 

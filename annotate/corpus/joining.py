@@ -19,7 +19,7 @@ def joined_files(files: Mapping[str, Path], endings: Sequence[str]) -> dict[str,
     recordings = dict(joined_by_endings([Found(*item) for item in files.items()], endings)[0])
     joined = {path for paths in recordings.values() for path in paths}
     whole = {name: [path] for name, path in files.items() if path not in joined or not name.endswith(tuple(endings))}
-    return recordings | whole
+    return {**recordings, **whole}
 
 
 def load_joined(paths: LabelFiles, scheme: Scheme) -> Annotation:

@@ -30,7 +30,7 @@ def token_rows(annotations: Annotations, people: People) -> Iterator[Row]:
             person = person_of(people, name, speaker)
             others = merged((unit for other in turns if other != speaker for unit in turns[other]), SPEECH)
             for token, context in _in_context(labels, speaker):
-                row = {"recording": name, "person": person.id if person else "", "speaker": speaker}
+                row: Row = {"recording": name, "person": person.id if person else "", "speaker": speaker}
                 row |= {column: getattr(token, column) for column in Span.__match_args__} | context
                 row |= {"verdict": _VERDICTS.get(token.status, token.status), "duration": round(token.duration, DIGITS)}
                 row |= _timing(token.start, others) | _words_around(token, labels.words.get(speaker, ()))

@@ -28,7 +28,7 @@ def follow_transcript(recording: Recording, said: Tiers) -> Talk:
     lead = nearest_voice(claimed.argmax(axis=1), ~is_alone).astype(np.int8)
     as_written = Talk.monologue(recording.frames, len(said))._replace(lead=lead)
     can_listen = recording.frames >= MOMENTS_A_SECOND * FRAMES_PER_MOMENT and len(said) > 1
-    can_listen = can_listen and recording.speakers[recording.mix.position].speaking.any()
+    can_listen = can_listen and bool(recording.speakers[recording.mix.position].speaking.any())
     heard = listen(recording, shipped_model()[0]) if can_listen else None
     talk = _second_pass(heard, claimed[::FRAMES_PER_MOMENT]) if heard else None
     if not talk:
