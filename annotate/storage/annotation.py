@@ -1,5 +1,7 @@
 """A recording's labels as users hold them."""
 
+from __future__ import annotations  # so that help can show the signatures without importing praatio
+
 from pathlib import Path
 from typing import TYPE_CHECKING
 

@@ -38,7 +38,7 @@ def fit_bottleneck(corpus: PathLike, *, epochs: int = 5, seed: int = 0) -> Bottl
     import_extra("torch", "train")
     numbers: dict[str, int] = {}
     cepstra, classes = [], []
-    for source, labels in labelled_recordings(corpus):
+    for source, labels, _ in labelled_recordings(corpus):
         tiers = [tier for tier in LabelFile(labels).document.tiers if fold(tier.name).endswith(("phones", "phone"))]
         recording = Recording.read(source)
         if len(tiers) != len(recording.speakers):

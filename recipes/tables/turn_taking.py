@@ -69,7 +69,7 @@ def report_shipped(workspace: Workspace) -> None:
         print_row(name, *scores.values())
     pairs = [
         (Annotation.load(labels), model.predict(source.files[0]).annotation())
-        for source, labels in labelled_recordings(workspace.data / "dev" / "dialogues")
+        for source, labels, _ in labelled_recordings(workspace.data / "dev" / "dialogues")
     ]
     print_header("Causal detector", "F", "Precision", "Recall")
     for name, convert in (("Tokens count as speech", _all_as_speech), ("Tokens count against it", lambda a: a)):

@@ -20,14 +20,15 @@ FLOORS = {
 @pytest.mark.parametrize(("model", "name"), FLOORS)
 def test_real_speech(shared, tmp_path, model, name):
     folder = shared / "data" / "dev" / name
-    assert not annotate.annotate_folder(folder, tmp_path, annotate.Detector.load(model)).failures
+    scheme = annotate.Scheme(voices=1 if model == "classic" else None)  # voices are counted alike for both models
+    assert not annotate.annotate_folder(folder, tmp_path, annotate.Detector.load(model), scheme=scheme).failures
     scores = annotate.evaluate(folder, tmp_path)
     assert {key: scores[key].f for key, floor in FLOORS[model, name].items() if scores[key].f < floor} == {}
 
 
 def test_a_leak_costs_little(shared, tmp_path):
     detector, scores = annotate.Detector.load(), {0: [], 10 ** (-15 / 20): []}
-    for source, labels in labelled_recordings(shared / "data" / "dev" / "dialogues"):
+    for source, labels, _ in labelled_recordings(shared / "data" / "dev" / "dialogues"):
         samples, rate = soundfile.read(source.audio)
         for leak, results in scores.items():
             soundfile.write(tmp_path / "x.wav", samples + leak * samples[:, ::-1], rate, "FLOAT")

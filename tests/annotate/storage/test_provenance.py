@@ -142,7 +142,7 @@ def test_training_learns_from_tokens_added_in_praat(in_praat, session_wav, grid)
 
 
 @pytest.mark.parametrize(
-    ("suffix", "old", "new"), [(".txt", "3.2\tA: speech", "3.5\tA: speech"), (".rttm", " 1.58 1.62 ", " 1.58 1.92 ")]
+    ("suffix", "old", "new"), [(".txt", "3.2\tA: speech", "3.5\tA: speech"), (".rttm", " 1 1 2.2 ", " 1 1 2.5 ")]
 )
 def test_edits_to_the_speech_are_a_persons_work_in_a_list_of_labels(tmp_path, suffix, old, new):
     spans = [Span(1, 1.58, "filler", status="proposed"), Span(1.58, 3.2, "speech", status="proposed")]

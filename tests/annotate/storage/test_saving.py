@@ -145,7 +145,7 @@ def test_labels_before_an_elan_files_origin_are_left_out_with_a_word(proposals, 
     added = Annotation.load(path, Scheme({"chmm A": "A"}))
     assert [span[:3] for span in added.tiers["A"]] == [(2, 3.2, "speech"), *(s[:3] for s in proposals.tiers["A"][3:])]
     assert not added.holds_human_work
-    assert "labels before that are left out" in caplog.text
+    assert "labels there are left out" in caplog.text
 
 
 def test_a_read_only_file_is_not_changed(decide, proposals, grid):
