@@ -23,7 +23,8 @@ _RATES = range(4_000, 768_001)
 _SHORTFALL = 0.3  # seconds that a codec may lose at the ends, which is two frames of an mp3 at 8 kHz and its delay
 _TAGS, _FEW_BYTES = (b"ID3", b"TAG", b"APETAGEX"), 2048  # what may lie between two joined streams
 _MP3_DELAY = 1105  # samples that LAME and the decoder put first; only a length header tells FFmpeg to drop them
-_WAV_PACKET_BYTES = 1 << 18  # larger than FFmpeg's own, since each packet costs a few calls
+# Each packet costs a few calls, so they are large. FFmpeg would search many of them for a hidden surround codec.
+_WAV_OPTIONS = {"max_size": str(1 << 16), "max_probe_packets": "1"}
 
 # FFmpeg's names of containers. It would also follow playlists to other files and to the network, so only these open.
 _LENGTH_STATED = ("flac", "mov", "caf", "mp3")  # so that less sound is a loss
@@ -86,7 +87,7 @@ def _open(path: Path, header: Header) -> InputContainer:
         address = f"subfile,,start,{header.start},end,{header.following},,:{address}"
     options = {"format_whitelist": ",".join(_CONTAINERS)}
     if header.is_wav:
-        options |= {"ignore_length": str(int(header.unfinished_wav)), "max_size": str(_WAV_PACKET_BYTES)}
+        options |= _WAV_OPTIONS | {"ignore_length": str(int(header.unfinished_wav))}
     try:
         return av.open(address, container_options=options)
     except av.FFmpegError as error:
