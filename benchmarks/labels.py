@@ -1,14 +1,24 @@
 """Reading, converting, scoring and reporting an hour's labels."""
 
+from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import pairwise
 
+import numpy as np
 import praatio.textgrid
 import pympi
 
 import annotate
 from annotate.storage.label_file import LabelFile
 from benchmarks.material import Material
-from benchmarks.timing import against, best_time, command_usage, duration, header, row
+from benchmarks.timing import against, best_time, command_usage, duration, header, once, row
+
+
+def _as_words(spans: Sequence[annotate.Span]) -> Iterator[annotate.Span]:
+    """Four words for each second of speech."""
+    for span in (span for span in spans if span.label == "speech"):
+        edges = np.linspace(span.start, span.end, 2 + int(4 * span.duration)).tolist()
+        yield from (annotate.Span(start, end, "word") for start, end in pairwise(edges))
 
 
 def run(material: Material) -> None:
@@ -33,6 +43,14 @@ def run(material: Material) -> None:
         duration(best_time(lambda: annotate.evaluate(grid, grid, all_checked=True))),
         "",
     )
+    hour = material.audio(3600)
+    usage = command_usage("clips", grid, "--audio", hour, "--out", folder / "clips", "--overwrite")
+    row("`clips`", usage, duration(once(partial(annotate.cut_clips, grid, hour, folder / "clips", overwrite=True))), "")
+    words = {f"{who} words": list(_as_words(spans)) for who, spans in labels.tiers.items()}
+    annotate.Annotation({}, 3600, other_tiers=words).save(transcript := folder / "words.TextGrid")
+    usage = command_usage("annotate", hour, "--transcript", transcript, "--out", folder / "x.TextGrid", "--overwrite")
+    seconds = once(partial(annotate.Detector.load().annotate, hour, transcript=transcript))
+    row(f"`annotate --transcript`, {sum(map(len, words.values()))} words", usage, duration(seconds), "")
     for title, audio in (("`report`", None), ("`report --audio`", material.audio(3600))):
         usage = command_usage(
             "report", grid, "--out", folder / "x.html", "--overwrite", *(("--audio", audio) if audio else ())

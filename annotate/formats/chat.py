@@ -12,7 +12,9 @@ from annotate.support.files import decode
 def read(path: Path, encoding: str | None) -> Document:
     """An utterance is what can be heard of it, with its fillers and repetitions."""
     text, is_guessed = decode(path, encoding)
-    chat = import_extra("pylangacq", "chat").CHAT.from_strs([text], parallel=False, strict=False)
+    chat = import_extra("pylangacq", "chat").CHAT.from_strs(
+        ["\n".join(text.splitlines())], parallel=False, strict=False
+    )
     spoken = [line for line in chat.utterances() if line.participant]
     rows = [
         (words_tier(line.participant), Span(line.time_marks[0] / 1000, line.time_marks[1] / 1000, line.audible))

@@ -20,7 +20,6 @@ from annotate.support.tables import Row, from_text
 
 _TEXT_COLUMNS = (*OPTIONAL_COLUMNS, RECORD_COLUMN, ABOUT_TIER)
 _SWALLOWED_ROW = re.compile(r"\n.{0,80}\d[\t;,|]\d")
-_ALIGNERS_HEADER = ("Begin", "End", "Label", "Type", "Speaker")  # the Montreal Forced Aligner's
 _NUMBERED = re.compile(r"(.+)\.\d+")
 _NO_TIERS = ("duration", "end time")  # how those of ELAN's headings begin that are no tier's name
 _FILE_HEADINGS = ("File", "File Path")  # in ELAN's export of several files
@@ -85,7 +84,9 @@ class _RowReader:
         # ELAN adds a vocabulary's description only to the rows that have one.
         widths = [len(row.cells) for row in (rows[:1] if layout.is_quoted or "speaker" not in layout.columns else rows)]
         self._width = len(layout.header) or max(widths, default=0)
-        self._aligners_layer = layout.header.index("Type") if tuple(layout.header) == _ALIGNERS_HEADER else None
+        # The Montreal Forced Aligner says in this column whether a row is a word or a phone.
+        types = (place for place, heading in enumerate(layout.header) if fold(heading) == "type")
+        self._aligners_layer = next(types, None) if "speaker" in layout.columns else None
         optional = ("confidence", *_TEXT_COLUMNS)
         self._needed = 1 + max(column.place for role, column in layout.columns.items() if role not in optional)
         # ELAN can export a column for each tier, after the times.
@@ -133,6 +134,6 @@ class _RowReader:
         confidence = TimeReader().seconds(stated) if stated and is_time(stated) else None
         texts = {role: text(role) for role in _TEXT_COLUMNS if role in columns}
         speaker = text("speaker")
-        if self._aligners_layer is not None and cells[self._aligners_layer] in (WORDS, PHONES):
-            speaker = layer_name(speaker, cells[self._aligners_layer])
+        if self._aligners_layer is not None and fold(cells[self._aligners_layer]) in (WORDS, PHONES):
+            speaker = layer_name(speaker, fold(cells[self._aligners_layer]))
         yield speaker or None, Span(start, end, text("label"), confidence), texts

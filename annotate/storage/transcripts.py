@@ -1,5 +1,6 @@
 """Reads a transcript or a diarisation from any kind of file that holds tiers."""
 
+import logging
 from pathlib import Path
 
 from annotate.formats.document import Document, labelled
@@ -17,6 +18,8 @@ from annotate.storage.recorded_file import reading
 from annotate.storage.tier_choice import Choice, as_mapped, candidate_positions, holds_classes, word_tiers
 from annotate.support.errors import InputError
 
+logger = logging.getLogger(__name__)
+
 
 def read_transcript(path: Path, scheme: Scheme) -> Transcript:
     document = _without_added_tiers(LabelFile(path, scheme))
@@ -24,6 +27,7 @@ def read_transcript(path: Path, scheme: Scheme) -> Transcript:
     words: dict[str, list[Span]] = {}
     with reading(path):
         choice = _choose(document, scheme)
+        _tell_left_out(path, document, choice, scheme)
         tiers = {speaker: [document.tiers[position] for position in own] for speaker, own in choice.items()}
         for speaker, own in tiers.items():
             talk[speaker] = merged(
@@ -51,6 +55,15 @@ def _without_added_tiers(file: LabelFile) -> Document:
     return document._replace(tiers=[tier for position, tier in enumerate(document.tiers) if position not in ours])
 
 
+def _tell_left_out(path: Path, document: Document, choice: Choice, scheme: Scheme) -> None:
+    chosen = {position for positions in choice.values() for position in positions}
+    others = (document.tiers[position] for position in candidate_positions(document) if position not in chosen)
+    if not scheme.tiers and (
+        names := [repr(tier.name) for tier in others if fold(tier.name) != PHONES and labelled(tier)]
+    ):
+        logger.warning("%s: not read as speakers: %s; --tier maps tiers to speakers", path, ", ".join(names))
+
+
 def _choose(document: Document, scheme: Scheme) -> Choice:
     """The tiers that the user names, or else those named as words and those of speech, or else all that have labels."""
     if choice := as_mapped(document, scheme.tiers):
@@ -59,7 +72,8 @@ def _choose(document: Document, scheme: Scheme) -> Choice:
     has_word_tiers = bool(choice)
     others = [p for p in candidate_positions(document) if fold(document.tiers[p].name) not in (WORDS, PHONES)]
     of_speech = [position for position in others if holds_classes(document.tiers[position], scheme)]
-    for position in of_speech if has_word_tiers or of_speech else others:
+    is_picked = has_word_tiers or (of_speech and not document.by_speaker)
+    for position in of_speech if is_picked else others:
         name = speaker_name(document.tiers[position].name) if document.names_speakers else NOBODY_NAMED
         choice.setdefault(name, []).append(position)
     return choice

@@ -50,7 +50,7 @@ FILES = {
         SAID,
     ),
     "mfa.csv": (
-        'Begin,End,Label,Type,Speaker\n1,1.5,"Um,",words,Anna\n1.5,1.9,so,words,Anna\n1,1.3,AH1,phones,Anna\n'
+        'begin,end,label,type,speaker\n1,1.5,"Um,",words,Anna\n1.5,1.9,so,words,Anna\n1,1.3,AH1,phones,Anna\n'
         "2.2,2.6,yeah,words,Bo\n",
         SAID,
     ),
