@@ -55,11 +55,9 @@ class Samples:
 
 def to_floats(samples: np.ndarray) -> np.ndarray:
     """As float32. Integers of up to 32 bits fill the range from -1 to 1, as they would in a file."""
-    with np.errstate(over="ignore"):  # what is too large becomes infinite, and is refused with a message
-        floats = samples.astype(np.float32, order="C")
-    if samples.dtype.type in _SCALED_TYPES:
-        limits = np.iinfo(samples.dtype)
-        half_range = (limits.max - limits.min + 1) / 2
-        floats -= limits.min + half_range
-        floats /= half_range
-    return floats
+    if samples.dtype.type not in _SCALED_TYPES:
+        with np.errstate(over="ignore"):  # what is too large becomes infinite, and is refused with a message
+            return samples.astype(np.float32, order="C")
+    half_range = 2.0 ** (8 * samples.itemsize - 1)
+    floats = np.multiply(samples, np.float32(1 / half_range), order="C", dtype=np.float32)
+    return floats - 1 if samples.dtype.kind == "u" else floats
