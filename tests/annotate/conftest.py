@@ -91,6 +91,15 @@ def detector(request):
     return annotate.Detector.load(request.param)
 
 
+@pytest.fixture(scope="module")
+def playwright():
+    """For one module at a time, since it keeps an event loop running, which would be in the way of other tests."""
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright
+
+
 @pytest.fixture(scope="session")
 def chmm():
     """Runs the command, and fails on a traceback."""

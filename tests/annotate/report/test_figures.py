@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 import soundfile
 from bs4 import BeautifulSoup
-from playwright.sync_api import sync_playwright
 from pypdf import PdfReader
 
 import annotate
@@ -219,13 +218,12 @@ def test_histograms_count_every_value_and_labels_have_colours_of_their_own():
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
-def test_an_a4_print_has_every_row_and_the_rates(tmp_path):
+def test_an_a4_print_has_every_row_and_the_rates(playwright, tmp_path):
     names = [f"RS_2013-07-15-0_u{number:05}_1587-1806" for number in range(213)]
     Report.of(dict.fromkeys(names, Annotation({"A": A}, 97))).save(tmp_path / "r.html")
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        page.goto((tmp_path / "r.html").as_uri())
-        page.pdf(path=tmp_path / "r.pdf", format="A4", margin=dict.fromkeys(("top", "right", "bottom", "left"), "15mm"))
+    page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+    page.goto((tmp_path / "r.html").as_uri())
+    page.pdf(path=tmp_path / "r.pdf", format="A4", margin=dict.fromkeys(("top", "right", "bottom", "left"), "15mm"))
     text = " ".join(page.extract_text() for page in PdfReader(tmp_path / "r.pdf").pages)
     assert len(re.findall(r"1\.237\s+6\.000", text)) == 2 * 213 + 1  # for each person, each recording, and everyone
 

@@ -2,7 +2,7 @@ import shutil
 import threading
 
 import pytest
-from playwright.sync_api import Error, sync_playwright
+from playwright.sync_api import Error
 
 from annotate import Scheme
 from annotate.audio.source import Source
@@ -68,13 +68,7 @@ def labels(tmp_path):
     return tmp_path / "x.TextGrid"
 
 
-@pytest.fixture(scope="session")
-def playwright():
-    with sync_playwright() as playwright:
-        yield playwright
-
-
-@pytest.fixture(scope="session", params=["chromium", "firefox"])
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
 def browser(request, playwright):
     if not (program := shutil.which(request.param)):
         pytest.skip(f"{request.param} is not installed")
