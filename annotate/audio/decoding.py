@@ -52,9 +52,10 @@ def open_audio(audio: Audio, index: int = 0) -> Iterator[Stream]:
         streams = _sound_streams(container, audio, headers[0])
         stream = streams[index]
         seconds = _length(stream, headers[0]) if len(headers) == 1 else 0
-        blocks = _blocks(audio, headers, stream, index)
-        layout = [other.codec_context.channels for other in streams]
-        yield _checked(Stream(stream.codec_context.rate, layout[index], seconds, blocks, layout), audio)
+        rate, layout = stream.codec_context.rate, [other.codec_context.channels for other in streams]
+        timeline = Timeline(audio, rate, stream.codec_context.layout)
+        blocks = _blocks(audio, headers, stream, index, timeline)
+        yield _checked(Stream(rate, layout[index], seconds, blocks, layout, lambda: timeline.late_start), audio)
 
 
 def holds_sound(path: Path) -> bool:
@@ -133,9 +134,9 @@ def _origin(stream: av.AudioStream, opening: Sequence[av.AudioFrame]) -> float:
     return max(container.start_time or 0, 0) / av.time_base
 
 
-def _blocks(path: Path, headers: Sequence[Header], first: av.AudioStream, index: int) -> Iterator[np.ndarray]:
-    timeline = Timeline(path, first.codec_context.rate, first.codec_context.layout)
-
+def _blocks(
+    path: Path, headers: Sequence[Header], first: av.AudioStream, index: int, timeline: Timeline
+) -> Iterator[np.ndarray]:
     def placed(stream: av.AudioStream, header: Header) -> Iterator[np.ndarray]:
         frames = _frames(path, stream, header)
         opening = list(islice(frames, 2))

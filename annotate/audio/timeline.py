@@ -28,6 +28,7 @@ logger = logging.getLogger(__name__)
 class Timeline:
     def __init__(self, path: Path, rate: int, layout: av.AudioLayout) -> None:
         self._path, self._rate, self._layout = path, rate, layout
+        self.late_start = 0.0  # the seconds before the first sample
         self._written = 0  # samples
         self._gaps: list[tuple[float, float]] = []  # the start and the length of each, in seconds
         self._has_told_of_channels = False
@@ -48,6 +49,8 @@ class Timeline:
                 origin, late = origin + late, 0
             if late > _IN_STEP and self._written:
                 self._gaps.append((self.seconds, late))
+            elif late > _IN_STEP:
+                self.late_start = late
             yield from self._shifted(self._converted(_run(frames)), round(late * self._rate))
             is_first = False
 

@@ -115,6 +115,7 @@ def _resample(audio: Audio, stream: Stream, chosen: Sequence[int], memory: int) 
         if resamplers:
             track.append(resamplers[position].resample_chunk(np.empty(0, np.float32), last=True))
         track.seconds = count / stream.rate
+        track.recorded = slice(math.ceil(stream.late_start() * SAMPLE_RATE / HOP), None)
     return tracks
 
 

@@ -1,6 +1,7 @@
 """Puts the tracks of separate recorders on the first one's clock, and says what was done."""
 
 import logging
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,7 +15,7 @@ from annotate.labels.origins import Origins
 from annotate.speakers.clocks import SAME_LENGTH, TOGETHER, Clock, find_clocks
 from annotate.speakers.sound import Sound
 from chmm.runtime import parallel_map
-from cqt_f0 import SAMPLE_RATE
+from cqt_f0 import HOP, SAMPLE_RATE
 
 logger = logging.getLogger(__name__)
 
@@ -84,6 +85,7 @@ def _moved(track: Track, clock: Clock) -> Track:
     seconds, missed = track.seconds / (1 + clock.drift) + clock.offset, round(clock.offset * SAMPLE_RATE)
     moved = Track(seconds, track.memory, missed=max(missed, 0))
     moved.seconds = seconds
+    moved.recorded = slice(max(track.recorded.start + math.ceil(missed / HOP), 0), None)
 
     resampler = soxr.ResampleStream(SAMPLE_RATE * (1 + clock.drift), SAMPLE_RATE, 1)
     too_early = max(round(-missed * (1 + clock.drift)), 0)

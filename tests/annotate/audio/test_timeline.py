@@ -7,6 +7,7 @@ import pytest
 import soundfile
 from scipy import signal
 
+import annotate
 from annotate import InputError
 from annotate.audio.timeline import Timeline
 from annotate.audio.tracks import read_tracks
@@ -44,6 +45,12 @@ def test_lost_packets_leave_silence(samples, tmp_path, caplog, name, codec):
 def test_a_track_that_starts_late_keeps_its_place(samples, tmp_path):
     encode(tmp_path / "x.mka", samples[32_000:, 1:], "libopus", delay=2)
     assert worst_error(tmp_path / "x.mka", samples, [token for token in TOKENS if token[1]]) < 0.01
+
+
+def test_the_time_before_a_late_track_says_nothing_of_its_leak(samples, tmp_path):
+    encode(tmp_path / "B.mka", samples[32_000:, 1:], "flac", 16_000, delay=2)
+    labels = annotate.Detector.load().annotate(samples[:, 0], rate=16_000, partner=tmp_path / "B.mka")
+    assert [token.start for token in labels.tokens("B")] == pytest.approx([3.07, 5.97, 7.72], abs=0.05)
 
 
 def test_a_broadcast_starts_with_its_first_timestamp(samples, tmp_path):
