@@ -14,6 +14,8 @@ _ROOT = Path(__file__).parents[1]
 _MODELS = _ROOT / "annotate" / "models"
 _TABLES = (
     "scores",
+    "held_out",
+    "confidences",
     "configurations",
     "ablations",
     "robustness",

@@ -33,9 +33,9 @@ class Workspace:
             )
         return archive
 
-    def dry(self, split: str) -> list[Path]:
-        """The split's dry dialogues, voiced now if they are not there."""
-        paths = [self.folder / "dry" / split / f"{number:04}.json" for number in range(DIALOGUES[split])]
+    def dry(self, split: str, count: int = 0) -> list[Path]:
+        """The split's dry dialogues, or the first `count`, voiced now if they are not there."""
+        paths = [self.folder / "dry" / split / f"{number:04}.json" for number in range(count or DIALOGUES[split])]
         if missing := [path for path in paths if not path.exists()]:
             logger.info("Voicing %d %s dialogues", len(missing), split)
             voice = partial(Simulator(self.data, self.kokoro_archive()).voice, split)

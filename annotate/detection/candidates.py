@@ -1,28 +1,36 @@
 """Tokens with confidences: those on the best path, and the near misses that only the posteriors show."""
 
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from annotate.detection.decoder import Decoder
-from annotate.labels.spans import FRAME_RATE, PROPOSED, Span
-from chmm.topology import runs
+from annotate.detection.details import Details, Scored
+from annotate.detection.floor import OWN, Floor, floors
+from annotate.labels.spans import FEEDBACK, FRAME_RATE, PROPOSED, Span
+from chmm.topology import STATES_PER_LABEL, runs
 
-CUES = 4
+CUES = 9
 _FAINTEST = 1e-4  # a posterior below this is no candidate
 _CLEARANCE = 3  # frames between a near miss and a token on the path
 _SATURATED = 1e-6
 _EDGE_OF_PEAK = 1 / 5  # a near miss ends where its posterior falls to this share of its peak
 _USUAL_FRAMES = 30  # of a token
+_SHORTEST_PART = 8  # frames. Nearer than this to a token's edge, an onset does not split it
+_LEAST_GAP = 2  # frames between the parts
 
 
 class Candidate(NamedTuple):
     start: int
     stop: int
-    label: int
+    label: str
     on_path: bool
     peak: float  # of the label's posterior over these frames
     mean: float
+    margin: float  # by which its evidence beats the best other label's, on average. Unlike those, it never saturates
+    floor: int  # whose it was, as `annotate.detection.floor` counts it
+    is_within_speech: bool
 
 
 class Decoded(NamedTuple):
@@ -31,6 +39,7 @@ class Decoded(NamedTuple):
     evidence: np.ndarray
     track: np.ndarray  # each frame's label on the best path
     candidates: list[Candidate]
+    details: Details
 
 
 def frame_span(start: int, stop: int, label: str, duration: float, confidence: float | None = None) -> Span:
@@ -38,29 +47,55 @@ def frame_span(start: int, stop: int, label: str, duration: float, confidence: f
     return Span(start / FRAME_RATE, min(stop / FRAME_RATE, duration), label, confidence, status=PROPOSED)
 
 
-def decode(decoder: Decoder, tables: list[np.ndarray]) -> list[Decoded]:
-    """Find each speaker's best path and candidate tokens, from a scorer's tables (frames, states).
+def decode(decoder: Decoder, scored: Sequence[Scored]) -> list[Decoded]:
+    """Find each speaker's best path and candidate tokens.
 
-    This overwrites `tables` with the evidence, so pass copies of any that are still needed.
+    This overwrites the tables in `scored` with the evidence, so pass copies of any that are still needed.
     """
-    evidence = [decoder.weigh(table) for table in tables]
-    channels = zip(evidence, decoder.decode(evidence), decoder.token_posteriors(evidence), strict=True)
-    return [Decoded(table, track, _candidates(decoder, track, posteriors)) for table, track, posteriors in channels]
+    evidence = [decoder.weigh(own.table) for own in scored]
+    tracks = decoder.decode(evidence)
+    channels = zip(evidence, tracks, decoder.token_posteriors(evidence), scored, floors(tracks), strict=True)
+    return [
+        Decoded(table, track, _candidates(decoder, table, track, posteriors, own.details, floor), own.details)
+        for table, track, posteriors, own, floor in channels
+    ]
 
 
-def _candidates(decoder: Decoder, track: np.ndarray, posteriors: np.ndarray) -> list[Candidate]:
+def _margins(evidence: np.ndarray, label: int) -> np.ndarray:
+    """(frames,): by how much a label's best state beats that of every other label."""
+    own = slice(label * STATES_PER_LABEL, (label + 1) * STATES_PER_LABEL)
+    return evidence[:, own].max(axis=1) - np.delete(evidence, own, axis=1).max(axis=1)
+
+
+def _parts(start: int, stop: int, margins: np.ndarray, details: Details) -> Iterator[tuple[int, int]]:
+    """The path cannot tell two tokens in a row from one, so it is split wherever the scorer hears a new one begin."""
+    first = start
+    for onset in details.onsets(start, stop - _SHORTEST_PART):
+        heard = np.flatnonzero(margins[first - start : max(onset - _LEAST_GAP - start, 0)] > 0)
+        if len(heard) >= _SHORTEST_PART:
+            yield first, first + int(heard[-1]) + 1
+            first = onset
+    yield first, stop
+
+
+def _candidates(
+    decoder: Decoder, evidence: np.ndarray, track: np.ndarray, posteriors: np.ndarray, details: Details, floor: Floor
+) -> list[Candidate]:
     """The tokens on the path, and the bumps of the posteriors between them. They are in order and disjoint."""
     tokens, shortest = decoder.tokens, max(decoder.shortest_token, 1)
 
-    def measured(start: int, stop: int, column: int, *, on_path: bool) -> Candidate:
-        own = posteriors[start:stop, column]
-        return Candidate(start, stop, tokens[column], on_path, float(own.max()), float(own.sum()) / len(own))
+    def measured(start: int, stop: int, label: int, *, on_path: bool) -> Candidate:
+        own, margin = posteriors[start:stop, tokens.index(label)], _margins(evidence[start:stop], label).mean()
+        peak, mean = float(own.max()), float(own.sum()) / len(own)
+        setting = floor.holder(start), floor.is_within_speech(start, stop)
+        return Candidate(start, stop, decoder.labels[label], on_path, peak, mean, float(margin), *setting)
 
     starts, stops, labels = runs(track)
     chosen = np.isin(labels, tokens)
     candidates, free = [], np.ones(len(track), bool)
     for start, stop, label in zip(*(values[chosen].tolist() for values in (starts, stops, labels)), strict=True):
-        candidates.append(measured(start, stop, tokens.index(label), on_path=True))
+        parts = _parts(start, stop, _margins(evidence[start:stop], label), details)
+        candidates += [measured(*part, label, on_path=True) for part in parts]
         free[max(0, start - _CLEARANCE) : stop + _CLEARANCE] = False
 
     any_token = posteriors @ np.ones(len(tokens), np.float32)
@@ -69,7 +104,7 @@ def _candidates(decoder: Decoder, track: np.ndarray, posteriors: np.ndarray) -> 
     for first, last in zip(starts[worth_a_look].tolist(), stops[worth_a_look].tolist(), strict=True):
         start, stop = (first + edge for edge in _around_peak(any_token[first:last]))
         if stop - start >= shortest:
-            candidates.append(measured(start, stop, int(posteriors[start:stop].sum(axis=0).argmax()), on_path=False))
+            candidates.append(measured(start, stop, tokens[posteriors[start:stop].sum(axis=0).argmax()], on_path=False))
     return sorted(candidates)
 
 
@@ -83,13 +118,25 @@ def _around_peak(bump: np.ndarray) -> tuple[int, int]:
     return start, stop
 
 
-def cues(candidates: list[Candidate]) -> np.ndarray:
-    """(candidates, CUES): the log-odds of the peak and of the mean posterior, the log duration, and a constant."""
-    values = np.array([(c.peak, c.mean, c.stop - c.start) for c in candidates]).reshape(-1, 3)
-    posteriors = np.clip(values[:, :2], _SATURATED, 1 - _SATURATED)
-    return np.column_stack(
-        [np.log(posteriors / (1 - posteriors)), np.log(values[:, 2] / _USUAL_FRAMES), np.ones(len(values))]
+def _cues_of(candidate: Candidate) -> tuple[float, ...]:
+    is_feedback, floor = candidate.label == FEEDBACK, candidate.floor
+    return (
+        *(candidate.peak, candidate.mean, candidate.stop - candidate.start),  # `cues` puts these on a log scale
+        1,
+        candidate.margin,
+        is_feedback,
+        floor if is_feedback else 0,
+        0 if is_feedback else floor,
+        is_feedback and floor == OWN and candidate.is_within_speech,  # as in "okay, so" in the middle of a turn
     )
+
+
+def cues(candidates: list[Candidate]) -> np.ndarray:
+    """What the confidences are made from, with shape (candidates, CUES). The last three come from the partner."""
+    values = np.array(list(map(_cues_of, candidates)), float).reshape(-1, CUES)
+    posteriors = np.clip(values[:, :2], _SATURATED, 1 - _SATURATED)
+    values[:, :2], values[:, 2] = np.log(posteriors / (1 - posteriors)), np.log(values[:, 2] / _USUAL_FRAMES)
+    return values
 
 
 def confidences(candidates: list[Candidate], weights: np.ndarray) -> np.ndarray:

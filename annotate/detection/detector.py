@@ -13,6 +13,7 @@ import numpy as np
 from annotate.audio.source import AudioLike, Partners, Source, checksum
 from annotate.detection import candidates
 from annotate.detection.decoder import Decoder
+from annotate.detection.details import Scored
 from annotate.detection.dividing import divide
 from annotate.detection.scorers import SCORERS, Scorer
 from annotate.detection.selection import select
@@ -44,7 +45,7 @@ class Detector:
         Judges each 10 ms frame.
     decoder : Decoder
         Turns those judgements into labels that last, with the speakers' chains coupled.
-    confidence_weights : numpy.ndarray, shape (4,)
+    confidence_weights : numpy.ndarray, shape (9,)
         Of the regression that gives each token its confidence.
     threshold : float or None
         The least confidence of a token. With None, the tokens are those on the decoder's best path.
@@ -184,8 +185,8 @@ class Detector:
         with ThreadPoolExecutor(1) as meanwhile:
             run = meanwhile.submit(describe_run, source, threshold)
             found = transcribed.conclude(recording) if transcribed else conclude(recording, source)
-            tables = self.scorer.score_recording(found.recording)
-            annotation = self.label(tables, recording.duration, found.names, talk=found.talk, threshold=threshold)
+            scored = self.scorer.score_recording(found.recording)
+            annotation = self.label(scored, recording.duration, found.names, talk=found.talk, threshold=threshold)
         return replace(
             annotation,
             media=source.files,
@@ -196,26 +197,28 @@ class Detector:
 
     def label(
         self,
-        tables: list[np.ndarray],
+        scored: Sequence[Scored],
         duration: float,
         names: Sequence[str] = LETTERS,
         *,
         talk: Talk | None = None,
         threshold: float | None = None,
     ) -> Annotation:
-        """Decode the scorer's tables (frames, states) into the labels of a recording of `duration` seconds.
+        """Decode what the scorer said into the labels of a recording of `duration` seconds.
 
-        There is a table for each speaker, in the order of `names`, or one for a mix with its `talk`. This overwrites
-        `tables`.
+        `scored` has an item for each speaker, in the order of `names`, or one for a mix with its `talk`. This
+        overwrites their tables.
         """
-        if not all(-_LARGEST_SCORE < table.min(initial=0) <= table.max(initial=0) < _LARGEST_SCORE for table in tables):
+        extremes = (extreme for table, _ in scored for extreme in (table.min(initial=0), table.max(initial=0)))
+        if not all(abs(extreme) < _LARGEST_SCORE for extreme in extremes):
             raise InputError(f"the model {self.origin.get('name', '')} is damaged: its scores are out of all range")
         if talk:
-            tables = divide(tables[0], talk, self.decoder.labels, self.decoder.tokens)
+            mix, details = scored[0]
+            scored = [Scored(table, details) for table in divide(mix, talk, self.decoder.labels, self.decoder.tokens)]
         threshold = self.threshold if threshold is None else threshold
         speakers = {
             name: select(decoded, self.decoder, self.confidence_weights, duration, threshold)
-            for name, decoded in zip(names, candidates.decode(self.decoder, tables), strict=False)
+            for name, decoded in zip(names, candidates.decode(self.decoder, scored), strict=False)
         }
         provenance = Provenance(self.identity, histories={name: own.history for name, own in speakers.items()})
         return Annotation({name: own.spans for name, own in speakers.items()}, duration, provenance)
@@ -236,10 +239,11 @@ class Detector:
 
     @classmethod
     def _restore(cls, header: dict[str, Any], arrays: dict[str, Any], origin: Mapping[str, str]) -> Detector:
+        weights = arrays["confidence_weights"].astype(float)
         return cls(
             SCORERS[header["kind"]].restore(header["scorer"], arrays),
             Decoder.restore(header["decoder"], arrays),
-            arrays["confidence_weights"].astype(float),
+            np.pad(weights, (0, candidates.CUES - len(weights))),  # before format 4, there were fewer cues
             None if header["threshold"] is None else float(header["threshold"]),
             dict(header["training"]),
             origin,

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 import cqt_f0
+from annotate.detection.details import Scored
 from annotate.speakers.recording import Recording
 from annotate.support.progress import map_with_progress
 from chmm import GaussianMixtures
@@ -68,11 +69,11 @@ class MixtureScorer:
     def extract(self, recording: Recording) -> list[Features]:
         return extract(recording)
 
-    def score_features(self, channels: Sequence[Features]) -> list[np.ndarray]:
-        return [self._score(features) for features in channels]
+    def score_features(self, channels: Sequence[Features]) -> list[Scored]:
+        return [Scored(self._score(features)) for features in channels]
 
-    def score_recording(self, recording: Recording) -> list[np.ndarray]:
-        return _by_block(recording, self.states, self._score)
+    def score_recording(self, recording: Recording) -> list[Scored]:
+        return [Scored(table) for table in _by_block(recording, self.states, self._score)]
 
     def stored(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         mixtures = {name: getattr(self.mixtures, name) for name in ("weights", "means", "variances")}

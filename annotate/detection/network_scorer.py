@@ -12,6 +12,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from annotate.detection.decoder import PRE_FEEDBACK, PRE_FILLER
+from annotate.detection.details import DetailHead, Details, Scored
 from annotate.detection.encoder import FRAMES_PER_STEP, Encoder
 from annotate.detection.network_inputs import listen
 from annotate.detection.specialists import Anchors, Specialist, choose, restore_specialists, store_specialists
@@ -56,12 +57,13 @@ class NetworkScorer:
     encoder: Encoder
     head: np.ndarray  # (width + 1, labels that are not internal); the last row is the offset
     labels: tuple[str, ...]  # the decoder's
+    details: DetailHead
     anchors: Anchors | None = None
     specialists: tuple[Specialist, ...] = ()  # one for each time that the model was adapted, the latest last
 
     def __post_init__(self) -> None:
         width = self.encoder.width
-        if any(head.shape != (width + 1, len(self.outputs)) for head in self.heads):
+        if any(head.shape != (width + 1, len(self.outputs)) for head in self.heads) or not self.details.fits(width):
             raise ValueError("the last layer does not fit the network and the labels")
         if not all(specialist.fits(width) for specialist in self.specialists):
             raise ValueError("a specialist does not fit the network")
@@ -108,12 +110,20 @@ class NetworkScorer:
         total = sum((channel.values.sum(axis=0, dtype=float) for channel in channels), np.zeros(self.encoder.width))
         return self._choose(total, sum(len(channel.values) for channel in channels))
 
-    def score_features(self, channels: Sequence[Embedding]) -> list[np.ndarray]:
-        head = self.heads[self.choose_head(channels)] if self.specialists else self.head
-        return [self.table(_apply(head, channel.values), channel.heard, channel.frames) for channel in channels]
+    def _scored(self, logits: np.ndarray, detail_logits: np.ndarray, heard: np.ndarray, frames: int) -> Scored:
+        return Scored(self.table(logits, heard, frames), Details(self.details.forms, detail_logits, heard))
 
-    def score_recording(self, recording: Recording) -> list[np.ndarray]:
-        channels, all_heads = listen(recording), np.hstack(self.heads)
+    def score_features(self, channels: Sequence[Embedding]) -> list[Scored]:
+        head = self.heads[self.choose_head(channels)] if self.specialists else self.head
+        layers, count = np.hstack([head, self.details.layer]), len(self.outputs)
+        logits = (_apply(layers, channel.values) for channel in channels)
+        return [
+            self._scored(own[:, :count], own[:, count:], channel.heard, channel.frames)
+            for own, channel in zip(logits, channels, strict=True)
+        ]
+
+    def score_recording(self, recording: Recording) -> list[Scored]:
+        channels, all_heads = listen(recording), np.hstack([*self.heads, self.details.layer])
         window_sums: list[tuple[np.ndarray, int]] = []
 
         def finish(window: np.ndarray) -> np.ndarray:
@@ -127,8 +137,9 @@ class NetworkScorer:
         if self.specialists and chosen == 0:
             logger.info("%s: unlike what the model was adapted to, so it is labelled as before", recording.name)
         columns = slice(chosen * len(self.outputs), (chosen + 1) * len(self.outputs))
+        first_detail = len(self.heads) * len(self.outputs)
         return [
-            self.table(own[:, columns], channel.heard, recording.frames)
+            self._scored(own[:, columns], own[:, first_detail:], channel.heard, recording.frames)
             for own, channel in zip(logits, channels, strict=True)
         ]
 
@@ -141,12 +152,13 @@ class NetworkScorer:
         arrays = {"network": self.encoder.network, "bands": self.encoder.bands, "head": self.head}
         if self.anchors:
             arrays |= {f"anchor_{name}": array for name, array in asdict(self.anchors).items()}
-        return {"labels": self.labels}, arrays | store_specialists(self.specialists)
+        header, layers = self.details.stored()
+        return {"labels": self.labels, **header}, arrays | layers | store_specialists(self.specialists)
 
     @classmethod
     def restore(cls, header: dict[str, Any], arrays: dict[str, Any]) -> NetworkScorer:
         encoder = Encoder(arrays["network"], arrays["bands"])
         names = [f"anchor_{field.name}" for field in fields(Anchors)]
         anchors = Anchors(*(arrays[name] for name in names)) if "anchor_mean" in arrays else None
-        specialists = restore_specialists(arrays)
-        return cls(encoder, arrays["head"].astype(np.float32), tuple(header["labels"]), anchors, specialists)
+        head, details = arrays["head"].astype(np.float32), DetailHead.restore(header, arrays, encoder.width)
+        return cls(encoder, head, tuple(header["labels"]), details, anchors, restore_specialists(arrays))

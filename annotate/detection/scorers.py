@@ -3,8 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Protocol, Self
 
-import numpy as np
-
+from annotate.detection.details import Scored
 from annotate.detection.mixture_scorer import MixtureScorer
 from annotate.detection.network_scorer import NetworkScorer
 from annotate.speakers.recording import Recording
@@ -13,7 +12,7 @@ from annotate.speakers.recording import Recording
 class Scorer(Protocol):
     """Judges how well each 10 ms frame of each speaker fits each of the decoder's states.
 
-    Its results are tables of log-likelihoods: float32 arrays of shape (frames, states), one for each speaker.
+    Its result for a speaker is a table of log-likelihoods and, if it can tell them, the forms of the tokens.
     """
 
     kind: ClassVar[str]  # names the scorer in a model file
@@ -21,16 +20,16 @@ class Scorer(Protocol):
     @property
     def states(self) -> int: ...
 
-    def score_recording(self, recording: Recording) -> list[np.ndarray]:
-        """Each speaker's table. This is for annotating, and need not hold all the features at once."""
+    def score_recording(self, recording: Recording) -> list[Scored]:
+        """Each speaker's scores. This is for annotating, and need not hold all the features at once."""
         ...
 
     def extract(self, recording: Recording) -> list[Any]:
         """Each speaker's features. Training computes these once, and scores them many times."""
         ...
 
-    def score_features(self, channels: Sequence[Any], /) -> list[np.ndarray]:
-        """Each speaker's table, from what `extract` gave."""
+    def score_features(self, channels: Sequence[Any], /) -> list[Scored]:
+        """Each speaker's scores, from what `extract` gave."""
         ...
 
     def stored(self) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -1,5 +1,7 @@
 """From a speaker's decoded frames to their spans: the tokens that pass the threshold, and the speech around them."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from annotate.detection.candidates import Decoded, confidences, frame_span
@@ -19,14 +21,14 @@ def select(
     tokens, near_misses = [], []
     chances = confidences(decoded.candidates, weights).round(_CONFIDENCE_DIGITS).tolist()
     for candidate, confidence in zip(decoded.candidates, chances, strict=True):
-        span = frame_span(candidate.start, candidate.stop, decoder.labels[candidate.label], duration, confidence)
-        if span.end <= span.start:
-            continue
         is_chosen = candidate.on_path if threshold is None else confidence >= threshold
-        if is_chosen:
-            tokens.append(span)
-        elif confidence >= LEAST_CONFIDENCE:
-            near_misses.append(span)
+        if is_chosen or confidence >= LEAST_CONFIDENCE:
+            start, stop, label = candidate.start, candidate.stop, candidate.label
+            span = replace(
+                frame_span(start, stop, label, duration, confidence), form=decoded.details.form(label, start, stop)
+            )
+            if span.start < span.end:
+                (tokens if is_chosen else near_misses).append(span)
     spans = sorted(_speech(decoded, decoder, tokens, duration) + tokens)
     return SpeakerLabels(spans, History(by_model=True, proposals=tokens, near_misses=near_misses))
 

@@ -71,7 +71,8 @@ def updated_detail_tier(entries: Sequence[Span], before: SpeakerLabels, after: S
     """A tier that may be the user's own, changed only under the tokens whose place or text has changed."""
     old_texts, new_texts = ({span.place: getattr(span, name) for span in _carriers(own)} for own in (before, after))
     owned = zip(entries, owners(before, entries), strict=True)
-    tier = [entry for entry, place in owned if place not in old_texts or old_texts[place] == new_texts.get(place)]
+    unchanged = {place for place, text in old_texts.items() if text and text == new_texts.get(place)}
+    tier = [entry for entry, place in owned if place not in old_texts or place in unchanged]
     kept = {place for place in owners(before, tier) if place}
     for span in _carriers(after):
         if getattr(span, name) and (span.place not in kept or span.place not in old_texts):

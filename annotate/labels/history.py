@@ -85,12 +85,20 @@ class SpeakerLabels:
         heard = merged([*self.history.checked, *self.history.listened, *map(around, self.decided)], CHECKED)
         return without(heard, (token for token in self.tokens if not token.checked))
 
+    def is_written_about(self, span: Span) -> bool:
+        """Whether a person has given this span a detail, or changed the form that the model gave it."""
+        return bool(span.subtype or span.note) or span.form not in (self._proposed_forms.get(span.place, ""), "")
+
+    @cached_property
+    def _proposed_forms(self) -> dict[tuple[int, int], str]:
+        return {span.place: span.form for span in self.history.proposals}
+
     @property
     def untouched(self) -> bool:
         """Whether this is a model's output, with nothing of a person's in it."""
         history = self.history
         as_proposed = [token.place for token in self.tokens] == [token.place for token in history.proposals]
-        has_work = bool(self.vouched or history.lost) or any(span.details for span in self.spans)
+        has_work = bool(self.vouched or history.lost) or any(map(self.is_written_about, self.spans))
         return history.by_model and as_proposed and not has_work
 
     def settled(self) -> SpeakerLabels:

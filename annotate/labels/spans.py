@@ -12,7 +12,7 @@ UNSURE = "?"  # in a reference: neither train nor score here
 STANDARD_LABELS = (SPEECH, FILLER, FEEDBACK, UNSURE)
 
 PROPOSED, ACCEPTED, EDITED, REJECTED = "proposed", "accepted", "edited", "rejected"
-DETAILS = ("form", "subtype", "note")  # what a person can write about a token
+DETAILS = ("form", "subtype", "note")  # what a person can write about a token. A model proposes the first
 
 FRAME_RATE = 100
 
@@ -32,7 +32,7 @@ class Span:
     confidence : float, optional
         The model's estimate, from 0 to 1, that this is a true token.
     form : str, optional
-        What was said, such as "um" or "mm-hm".
+        What was said, such as "um" or "mm-hm". The default model proposes one for each of its tokens.
     subtype, note : str, optional
         Free text from a person.
     status : str, optional

@@ -9,6 +9,7 @@ from dataclasses import replace
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
+from annotate.labels.forms import OTHER
 from annotate.labels.spans import FEEDBACK, SPEECH, Span, is_token
 from annotate.labels.tiers import SHORTEST_WORD, one_after_another, overlapping, shared_time, under
 from annotate.labels.words import WordList, plain
@@ -46,7 +47,7 @@ def verbatim(entries: Sequence[Span], tier: Sequence[Span], known: WordList) -> 
 
 
 def spelling(token: Span) -> str:
-    return token.form or f"[{token.label}]"
+    return f"[{token.label}]" if token.form in ("", OTHER) else token.form
 
 
 def _edges(entry: Span, speech: Sequence[Span]) -> list[float]:

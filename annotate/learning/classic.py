@@ -82,7 +82,8 @@ def fit(examples: Sequence[Example], settings: Classic) -> Detector:
     if settings.pre_labels:
         labels = add_pre_labels(labels, recordings)
     scorer, stays = _fit_label_models(examples, recordings, len(labels), settings)
-    tables = map_with_progress(lambda e: scorer.score_features(e.features), examples, "Scoring the recordings")
+    scored = map_with_progress(lambda e: scorer.score_features(e.features), examples, "Scoring the recordings")
+    tables = [[table for table, _ in speakers] for speakers in scored]
     single = fit_single_chain(labels, recordings, stays)
     joint_matrix = fit_joint_matrix(single, recordings, tables, settings.coupling)
     shortest = round(settings.shortest_token * FRAME_RATE)
@@ -90,4 +91,4 @@ def fit(examples: Sequence[Example], settings: Classic) -> Detector:
         tuple(labels), single, joint_matrix, shortest, _EVIDENCE_SCALE, np.zeros(len(labels)), coupled_posteriors=False
     )
     decoder = calibrate_priors(decoder, recordings, tables)
-    return Detector(scorer, decoder, fit_confidence(decoder, zip(examples, tables, strict=True)), None, {})
+    return Detector(scorer, decoder, fit_confidence(decoder, zip(examples, scored, strict=True)), None, {})

@@ -13,6 +13,7 @@ from annotate.labels.scheme import Scheme
 from annotate.labels.spans import FRAME_RATE
 from annotate.learning import classic
 from annotate.learning.adaptation import adapt
+from annotate.learning.forms import learn_forms
 from annotate.learning.repeats import HEARD
 from annotate.learning.settings import Adapt, Classic, Settings
 from annotate.learning.training_data import Example, load_examples
@@ -73,10 +74,13 @@ class Learner:
             return replace(classic.fit(examples, self.settings), training={"settings": asdict(self.settings), **record})
         assert self.start
         detector, check = adapt(self.start, examples)
+        assert isinstance(detector.scorer, NetworkScorer)
+        scorer, form_checks = learn_forms(detector.scorer, examples)
+        record["forms"] = {label: own._asdict() for label, own in form_checks.items()}
         earlier = dict(self.start.training)
         record[HEARD] = list(dict.fromkeys([*earlier.pop(HEARD, []), *record[HEARD]]))
         record |= {"adapted_from": {**self.start.origin, **earlier}, "check": check._asdict()}
-        return replace(detector, training=record)
+        return replace(detector, scorer=scorer, training=record)
 
 
 def learner_for(settings: Settings) -> Learner:

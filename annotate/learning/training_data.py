@@ -89,8 +89,8 @@ class Example:
         """The reference and the detector's labels, with a tier for each person even if they share a track."""
         if not self.voices:
             return self.reference, self.annotate(detector)
-        tables = detector.scorer.score_features(self.features)
-        found = detector.label(tables, self.frames / FRAME_RATE, talk=self.voices.talk)
+        scored = detector.scorer.score_features(self.features)
+        found = detector.label(scored, self.frames / FRAME_RATE, talk=self.voices.talk)
         return self.voices.reference, renamed_like(self.voices.reference, found)
 
     def score(self, detector: Detector) -> Scores:

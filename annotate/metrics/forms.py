@@ -2,24 +2,16 @@
 
 from collections.abc import Sequence
 
-from annotate.labels.spans import FEEDBACK, FILLER, Span
+from annotate.labels.forms import FORM_OF_SPELLING
+from annotate.labels.spans import Span
 from annotate.labels.tiers import overlapping, shared_time
 from annotate.metrics.counts import Counts, Key, Scores
-
-_SPELLINGS = {  # for each label and form, the ways in which transcripts write it
-    FILLER: {"uh": "uh er eh", "um": "um erm ehm em"},
-    FEEDBACK: {"mm-hm": "mm-hm mm hmm mm-hmm um-hum mmhm uh-huh", "yeah": "yeah yes yep", "okay": "okay ok 'kay"},
-}
-_FORMS = {
-    label: {spelling: form for form, spellings in forms.items() for spelling in spellings.split()}
-    for label, forms in _SPELLINGS.items()
-}
 
 
 def compare_forms(words: Sequence[Span], detected: Sequence[Span], detected_forms: Sequence[Span]) -> Scores:
     """Of the reference's `words` that a detected token covers for at least half, count those given the right form."""
     scores = {}
-    for label, form_of in _FORMS.items():
+    for label, form_of in FORM_OF_SPELLING.items():
         right = judged = 0
         for word in words:
             near = detected[overlapping(detected, word.start, word.end)]

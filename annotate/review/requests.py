@@ -13,8 +13,9 @@ from dataclasses import replace
 from typing import Any
 
 from annotate.audio.stream import MAX_HOURS
+from annotate.labels.forms import is_outdated
 from annotate.labels.names import checked_names, fold
-from annotate.labels.spans import ACCEPTED, DETAILS, FEEDBACK, FILLER, REJECTED, Span
+from annotate.labels.spans import ACCEPTED, DETAILS, REJECTED, Span
 from annotate.labels.tiers import under
 from annotate.review.decisions import REASONS, ConflictError, Lane
 from annotate.review.excerpts import MOST_SECONDS
@@ -25,7 +26,6 @@ from annotate.support.errors import InputError
 Json = dict[str, Any]
 
 _LATEST = MAX_HOURS * 3600 + MOST_SECONDS
-_USUAL_FORMS = {FILLER: ("uh", "um"), FEEDBACK: ("mm-hm", "yeah", "okay", "other")}
 
 
 def stretch_of(fields: Json) -> Span:
@@ -70,8 +70,8 @@ def _decide(decision: Json, lanes: Lanes, session: Session) -> Lanes:
     if verdict not in ("", ACCEPTED, REJECTED) or (not was and verdict != ACCEPTED):
         raise InputError(f"{verdict!r} is no verdict for this token")
 
-    is_relabelled = session.classes.get(now.label) != session.classes.get(old.label)
-    if is_relabelled and "form" not in changes and old.form in _USUAL_FORMS.get(session.classes.get(old.label, ""), ()):
+    old_class, new_class = (session.classes.get(span.label, "") for span in (old, now))
+    if "form" not in changes and is_outdated(old.form, old_class, new_class):
         now = replace(now, form="")
     return {**lanes, decision["speaker"]: lane.decide(was, now)}
 

@@ -9,9 +9,10 @@ from dataclasses import replace
 
 from annotate.formats.document import Statuses
 from annotate.labels.details import with_details
+from annotate.labels.forms import is_outdated
 from annotate.labels.history import CHECKED, History, SpeakerLabels
 from annotate.labels.record import IN_THE_TIER, apply_record
-from annotate.labels.spans import PROPOSED, Span
+from annotate.labels.spans import EDITED, PROPOSED, Span
 from annotate.labels.tiers import merged, under
 from annotate.storage.ledgers import Ledger
 from annotate.storage.replay import Replay
@@ -37,10 +38,22 @@ def reconcile(
         kept = [] if statuses is Statuses.IN_TIERS else [e for e in ledger.record or () if e.status != PROPOSED]
         decided = {entry.place for entry in kept if entry.status in IN_THE_TIER}
         record = sorted([*kept, *(replace(t, status=PROPOSED) for t in plain.tokens if t.place not in decided)])
-    labels = with_details(apply_record(plain, record), details)
+    labels = _without_outdated_forms(with_details(apply_record(plain, record), details), record)
     if ledger.notes:
         labels = Replay(labels, record, has_record=ledger.record is not None, is_older=is_older).run(notes)
     return _with_candidates(labels, notes.history).settled()
+
+
+def _without_outdated_forms(labels: SpeakerLabels, record: Sequence[Span]) -> SpeakerLabels:
+    """Whoever changes a token's label in Praat seldom changes the tier of forms too."""
+
+    def current(span: Span) -> Span:
+        before = {labels.classify(entry.label) for entry in under(record, span)} if span.status == EDITED else set()
+        now = labels.classify(span.label)
+        is_stale = now not in before and any(is_outdated(span.form, label, now) for label in before)
+        return replace(span, form="") if is_stale else span
+
+    return replace(labels, spans=list(map(current, labels.spans)))
 
 
 def _has_nothing_to_compare(plain: SpeakerLabels, ledger: Ledger, notes: TierNotes) -> bool:
@@ -90,7 +103,8 @@ def _with_candidates(labels: SpeakerLabels, stored: History) -> SpeakerLabels:
         return span if confidence is None else replace(span, confidence=confidence)
 
     spans = list(map(with_confidence, labels.spans))
-    open_tokens = [span for span in spans if labels.is_token(span) and not span.checked]
+    # Without a sidecar, nothing shows that a form is still the model's. So it is kept as if it were a person's.
+    open_tokens = [replace(span, form="") for span in spans if labels.is_token(span) and not span.checked]
     proposals = stored.proposals if stored.by_model else open_tokens
     history = replace(labels.history, proposals=proposals, near_misses=stored.near_misses)
     return replace(labels, spans=spans, history=history)

@@ -61,7 +61,8 @@ def notes_on(labels: SpeakerLabels) -> TierNotes:
     proposed = {token.place for token in history.proposals}
 
     def is_marked(token: Span) -> bool:
-        return bool(token.details) or (token.place not in proposed if token.status == PROPOSED else bool(token.status))
+        is_decided = token.place not in proposed if token.status == PROPOSED else bool(token.status)
+        return is_decided or labels.is_written_about(token)
 
     marks = sorted([*filter(is_marked, labels.tokens), *labels.rejected])
     return TierNotes(replace(history, rejected=(), checked=labels.vouched if history.by_model else ()), marks)

@@ -22,7 +22,8 @@ from annotate.support.files import require_whole, require_writable
 from annotate.support.writing import replacing
 
 FORMAT = "chmm-model"
-VERSION = 3  # version 1 lacks an adapted model's specialists, and version 2 the centres that choose among them
+# Version 1 lacks an adapted model's specialists, 2 the centres that choose among them, and 3 forms and onsets.
+VERSION = 4
 MAX_BYTES = 256 << 20
 _HEADER = "model.json"
 _ZIP_START = b"PK"

@@ -22,6 +22,7 @@ from annotate.learning.repeats import HEARD
 from annotate.learning.training_data import fingerprint_of
 from annotate.speakers.recording import Recording
 from annotate.support.progress import map_with_progress
+from recipes.neural.supplies import SYNTHETIC_DIALOGUES
 from recipes.simulator import RATE, acoustics
 from recipes.simulator.staging import Dialogue
 from recipes.workspace import Workspace
@@ -66,15 +67,15 @@ def _fingerprint(source: Source) -> str:
     return fingerprint_of(Recording.read(source))
 
 
-def with_anchors(workspace: Workspace, detector: Detector, *, parliament: bool, simulated: bool = True) -> Detector:
+def with_anchors(workspace: Workspace, detector: Detector, *, parliament: bool) -> Detector:
     """The detector with new anchors, and with the fingerprints of what it heard in its training record.
 
-    `parliament` and `simulated` say whether it was trained on those. If not, its anchors know nothing of them either.
+    `parliament` says whether it was trained on that corpus. If not, its anchors know nothing of it either.
     """
     scorer, train = detector.scorer, workspace.data / "train"
     assert isinstance(scorer, NetworkScorer)
     heard = [entry.source for entry in labelled_recordings(train / "parliament")] if parliament else []
-    dialogues = workspace.dry("train") if simulated else []
+    dialogues = workspace.dry("train", SYNTHETIC_DIALOGUES)
     kinds = [
         (Recording.read(source) for source in _evenly(heard, _STRETCHES)),
         _simulated(dialogues[::2], mixed=False),

@@ -1,7 +1,6 @@
 """Gives a trained network its decoder and its confidences, from recordings that it was not trained on."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -9,26 +8,20 @@ from annotate.detection.decoder import Decoder
 from annotate.detection.detector import Detector
 from annotate.detection.network_scorer import NetworkScorer
 from annotate.learning.calibration import fit_confidence
-from annotate.learning.settings import Coupling
 from annotate.learning.training_data import Example
-from annotate.learning.transitions import add_pre_labels, fit_joint_matrix, fit_single_chain, label_stays
+from annotate.learning.transitions import fit_joint_matrix, fit_single_chain, label_stays
 
 EVIDENCE_SCALE = 0.3
-SHORTEST_TOKEN = 9
+SHORTEST_TOKEN = 7
 THRESHOLD = 0.4  # F is highest where the threshold is about half of it
 
 
-def assemble(
-    scorer: NetworkScorer, held_out: Sequence[Example], *, coupling: Coupling = "viterbi", pre_labels: bool = False
-) -> Detector:
-    """Pre-labels add nothing to the network, and would more than double the joint states."""
-    labels = scorer.outputs
+def assemble(scorer: NetworkScorer, held_out: Sequence[Example]) -> Detector:
+    labels = scorer.labels
     recordings = [example.tracks(labels) for example in held_out]
-    if pre_labels:
-        labels = add_pre_labels(labels, recordings)
-    scorer = replace(scorer, labels=tuple(labels))
-    tables = [scorer.score_features(example.features) for example in held_out]
+    scored = [scorer.score_features(example.features) for example in held_out]
+    tables = [[table for table, _ in speakers] for speakers in scored]
     single = fit_single_chain(labels, recordings, label_stays(recordings, len(labels)))
-    joint = fit_joint_matrix(single, recordings, tables, coupling)
+    joint = fit_joint_matrix(single, recordings, tables, "viterbi")
     decoder = Decoder(tuple(labels), single, joint, SHORTEST_TOKEN, EVIDENCE_SCALE, np.zeros(len(labels)))
-    return Detector(scorer, decoder, fit_confidence(decoder, zip(held_out, tables, strict=True)), THRESHOLD, {})
+    return Detector(scorer, decoder, fit_confidence(decoder, zip(held_out, scored, strict=True)), THRESHOLD, {})

@@ -15,10 +15,12 @@ import torch
 from onnxruntime.quantization import quantize_dynamic
 from torch import Tensor
 
+from annotate.detection.details import DetailHead
 from annotate.detection.encoder import Encoder
 from annotate.detection.network_scorer import NetworkScorer
-from recipes.neural.material import LABELS, mel_bands
+from recipes.neural.material import mel_bands
 from recipes.neural.network import BANDS, HEAD_WIDTH, Layer, Network
+from recipes.neural.targets import FORM_COLUMNS, LABEL_COLUMNS, LABELS, ONSET_COLUMN, OUTPUTS, TOKEN_FORMS
 
 
 class _FusedAttention(torch.autograd.Function):
@@ -59,6 +61,7 @@ def to_scorer(network: Network) -> NetworkScorer:
             extra_options=options,
         )
         encoder = Encoder(small.read_bytes(), mel_bands())
-    head = np.zeros((encoder.width + 1, len(LABELS)), np.float32)
-    head[:HEAD_WIDTH], head[-1] = network.classify.weight.detach().T, network.classify.bias.detach()
-    return NetworkScorer(encoder, head, LABELS)
+    layer = np.zeros((encoder.width + 1, OUTPUTS), np.float32)
+    layer[:HEAD_WIDTH], layer[-1] = network.classify.weight.detach().T, network.classify.bias.detach()
+    details = DetailHead(TOKEN_FORMS, layer[:, FORM_COLUMNS], layer[:, [ONSET_COLUMN]])
+    return NetworkScorer(encoder, layer[:, LABEL_COLUMNS], LABELS, details)

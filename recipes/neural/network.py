@@ -1,4 +1,8 @@
-"""The lower layers of Whisper's encoder, with a small convolutional head."""
+"""Whisper's encoder, with a small convolutional head.
+
+Its upper layers see only every second step. A transformer keeps each step's position with it, so those that are left
+come out much as they would have, for half the work.
+"""
 
 import torch
 from huggingface_hub import hf_hub_download
@@ -8,6 +12,7 @@ from torch.nn import functional
 
 BANDS = 80
 HEAD_WIDTH = 128
+FULL_RATE_LAYERS = 2
 _ATTENTION_WIDTH = 64
 
 
@@ -40,21 +45,22 @@ class Network(nn.Module):
 
     positions: Tensor
 
-    def __init__(self, encoder: str, layers: int, labels: int) -> None:
+    def __init__(self, encoder: str, outputs: int) -> None:
         super().__init__()
         stored = load_file(hf_hub_download(encoder, "model.safetensors"))
-        weights = {name.removeprefix("model.encoder."): tensor.float() for name, tensor in stored.items()}
-        width = weights["conv1.bias"].numel()
+        prefix = "model.encoder."
+        weights = {name.removeprefix(prefix): own.float() for name, own in stored.items() if name.startswith(prefix)}
+        width, layers = weights["conv1.bias"].numel(), sum(name.endswith("fc1.bias") for name in weights)
         self.register_buffer("positions", weights["embed_positions.weight"], persistent=False)
         self.first, self.second = nn.Linear(3 * BANDS, width), nn.Linear(3 * width, width)
         self.layers = nn.ModuleList(Layer(width) for _ in range(layers))
         self.load_state_dict(_renamed(weights, layers))
         self.leak = nn.Parameter(torch.zeros(width))
         self.norm = nn.LayerNorm(width, elementwise_affine=False)
-        self.narrow = nn.Linear(2 * width, HEAD_WIDTH)
+        self.narrow_early, self.narrow_late = nn.Linear(width, HEAD_WIDTH), nn.Linear(width, HEAD_WIDTH)
         self.leak_to_head = nn.Parameter(torch.randn(HEAD_WIDTH))
         self.near, self.far = nn.Linear(3 * HEAD_WIDTH, HEAD_WIDTH), nn.Linear(5 * HEAD_WIDTH, HEAD_WIDTH)
-        self.classify = nn.Linear(HEAD_WIDTH, labels)
+        self.classify = nn.Linear(HEAD_WIDTH, outputs)
 
     def forward(self, inputs: Tensor) -> Tensor:
         """The head's features, then the encoder's, which new labels can be learned from."""
@@ -62,18 +68,19 @@ class Network(nn.Module):
         x = functional.gelu(self.first(neighbours(mels, (-1, 0, 1))))
         x = functional.gelu(self.second(neighbours(x, (-1, 0, 1), stride=2)))
         x = x + self.positions[: x.shape[1]]
-        for layer in self.layers[:2]:
+        for layer in self.layers[:FULL_RATE_LAYERS]:
             x = layer(x)
         early = self.norm(x)  # keeps the sharp edges that later layers blur
-        x = x + leak * self.leak
-        for layer in self.layers[2:]:
+        x = (x + leak * self.leak)[:, ::2]
+        for layer in self.layers[FULL_RATE_LAYERS:]:
             x = layer(x)
-        late = self.norm(x)
-        both = functional.dropout(torch.cat([early, late], dim=-1), 0.1, self.training)
-        head = functional.gelu(self.narrow(both) + leak * self.leak_to_head)
+        late, each_twice = self.norm(x), torch.arange(early.shape[1], device=x.device) // 2
+        head = self.narrow_early(functional.dropout(early, 0.1, self.training))
+        head = head + self.narrow_late(functional.dropout(late, 0.1, self.training))[:, each_twice]
+        head = functional.gelu(head + leak * self.leak_to_head)
         head = head + functional.gelu(self.near(neighbours(head, (-1, 0, 1))))
         head = head + functional.gelu(self.far(neighbours(head, (-6, -3, 0, 3, 6))))
-        return torch.cat([head, late], dim=-1)
+        return torch.cat([head, late[:, each_twice]], dim=-1)
 
     def logits(self, embedding: Tensor) -> Tensor:
         return self.classify(embedding[..., :HEAD_WIDTH])

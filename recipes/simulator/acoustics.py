@@ -6,21 +6,12 @@ import numpy as np
 import soxr
 from scipy import fft, ndimage, signal
 
-from annotate.labels.spans import (
-    FEEDBACK,
-    FILLER,
-    FRAME_RATE,
-    SILENCE,
-    SPEECH,
-    UNSURE,
-    Span,
-    frame_mask,
-    is_token,
-)
+from annotate.labels.spans import FILLER, FRAME_RATE, UNSURE, Span, frame_mask, is_token
+from annotate.labels.tiers import overlay
 from annotate.labels.words import join_words
-from annotate.learning.training_data import mask_spans
 from annotate.storage.annotation import Annotation
 from recipes.simulator import RATE, sounds
+from recipes.simulator.forms import form_of
 from recipes.simulator.script import Word
 from recipes.simulator.staging import SPEECH_LEVEL, Dialogue
 
@@ -40,8 +31,10 @@ def decibels(low: float, high: float, rng: np.random.Generator) -> float:
 
 
 def spans(words: list[Word]) -> list[Span]:
-    tier = join_words([Span(word.start, word.end, word.label) for word in words])
-    return [Span(round(span.start, 3), round(span.end, 3), span.label) for span in tier]
+    """The words as a tier. Fillers stay apart however close they are, as a human annotator keeps them."""
+    said = [Span(round(word.start, 3), round(word.end, 3), word.label, form=form_of(word)) for word in words]
+    tier = [span for span in join_words(said) if span.label != FILLER]
+    return overlay(tier + [span for span in said if span.label == FILLER])
 
 
 def reference(dialogue: Dialogue) -> Annotation:
@@ -118,21 +111,19 @@ def transmit(track: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 def mix_down(dialogue: Dialogue, rng: np.random.Generator) -> tuple[np.ndarray, Annotation]:
     """Both voices in one channel, one perhaps far fainter. A token that the other voice mostly covers becomes ?."""
-    reverberation, gains = rng.uniform(0.15, 0.7), rng.permutation([1, decibels(-16, 0, rng)])
+    reverberation, gains = rng.uniform(0.15, 0.7), rng.permutation([1, decibels(-20, 0, rng)])
     voices = [
         convolve(add_incidents(track, rng), room_response(reverberation, rng.uniform(2, 25), rng)) * np.float32(gain)
         for track, gain in zip(dialogue.samples.T, gains, strict=True)
     ]
     truth = reference(dialogue)
-    labels = (SILENCE, SPEECH, UNSURE, FEEDBACK, FILLER)  # later ones win
-    track = np.zeros(round(truth.duration * FRAME_RATE), int)
+    heard = []
     for own, other in permutations(truth.tiers.values()):
-        covered = frame_mask(other, len(track))
+        covered = frame_mask(other, round(truth.duration * FRAME_RATE))
         for span in own:
-            label = UNSURE if is_token(span.label) and covered[span.frames].mean() > 0.5 else span.label
-            track[span.frames] = np.maximum(track[span.frames], labels.index(label))
-    tier = sorted(span for label in labels[1:] for span in mask_spans(track == labels.index(label), label))
-    return transmit(voices[0] + voices[1], rng), Annotation({"A": tier}, truth.duration)
+            is_lost = is_token(span.label) and covered[span.frames].mean() > 0.5
+            heard.append(Span(span.start, span.end, UNSURE) if is_lost else span)
+    return transmit(voices[0] + voices[1], rng), Annotation({"A": overlay(heard)}, truth.duration)
 
 
 def record(dialogue: Dialogue, rng: np.random.Generator, *, crosstalk_share: float = 0.5) -> np.ndarray:

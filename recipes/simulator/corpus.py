@@ -21,7 +21,7 @@ _KOKORO_SHARE = {"train": 0.5, "test": 0.8, "replies": 0.65}
 
 
 @cache
-def _scripts(data: Path, split: str) -> list[Script]:
+def scripts_of(data: Path, split: str) -> list[Script]:
     """Every tenth group of AMI participants is kept for the test split."""
     meetings = read_meetings(data / "timing" / "ami_words.csv.xz")
     held_out = sorted({name[:6] for name in meetings})[::10]
@@ -46,7 +46,7 @@ class Simulator:
         language = str(rng.choice(list(LANGUAGES)[1:])) if kokoro and rng.random() < 0.3 else "en-us"
         # The real clips name no speakers, so all of them stay on the training side.
         clips = read_clips(self.data / "train" / "clips") if split == "train" else {}
-        scripts = _scripts(self.data, side)
+        scripts = scripts_of(self.data, side)
         units = [unit for script in scripts for speaker in script for unit in speaker]
         return stage(quick_replies(units, rng) if brisk else scripts[number], (a, b), language, clips, rng)
 

@@ -140,7 +140,7 @@ def _cut(samples: np.ndarray, edges: np.ndarray, plan: list[_Plan], rng: np.rand
         span = slice(round(start * RATE), round(end * RATE))
         swallowed = word.word.label in _TOKENS and np.mean(np.square(piece[span])) < _SWALLOWED
         if word.hummed:
-            piece[span] = _close_lips(piece[span], rng)
+            piece[span] = close_lips(piece[span], rng)
         gains[span] = 10 ** (rng.uniform(*((-7, 1) if word.word.label in _TOKENS else (-4, 2))) / 20)
         first, last = audible_span(piece[span])
         words.append(Word(start + first, start + last, word.phonemes, "?" if swallowed else word.word.label))
@@ -148,7 +148,7 @@ def _cut(samples: np.ndarray, edges: np.ndarray, plan: list[_Plan], rng: np.rand
     return Utterance(piece * signal.fftconvolve(gains, smoothing / smoothing.sum(), "same"), words)
 
 
-def _close_lips(samples: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def close_lips(samples: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """The engines tend to open a hum with a vowel. A nasal murmur has little above its first resonance."""
     murmur = signal.sosfiltfilt(signal.butter(2, rng.uniform(350, 600), fs=RATE, output="sos"), samples)
     return murmur + samples * rng.uniform(0.05, 0.3)

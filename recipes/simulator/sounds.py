@@ -91,6 +91,18 @@ def tone(rng: np.random.Generator) -> np.ndarray:
     return unit_power(chord * signal.windows.tukey(len(times), rng.uniform(0, 0.2)))
 
 
+def tune(length: int, rng: np.random.Generator) -> np.ndarray:
+    """Notes in the range of the voice, on an instrument with many harmonics."""
+    times, harmonics = _times(rng.uniform(0.2, 0.9)), np.arange(1, rng.integers(3, 12))[:, None]
+    strengths = rng.uniform(0.3, 1, harmonics.shape) / harmonics ** rng.uniform(0.5, 1.5)
+    envelope = np.exp(-times * rng.uniform(0, 5)) * signal.windows.tukey(len(times), rng.uniform(0.02, 0.3))
+    wavering = times + rng.uniform(0, 5e-4) * np.sin(2 * np.pi * rng.uniform(4, 7) * times)
+    pitches = rng.uniform(80, 260) * 2 ** (rng.integers(15, size=6) / 12)
+    notes = [(strengths * np.sin(2 * np.pi * hertz * harmonics * wavering)).sum(axis=0) * envelope for hertz in pitches]
+    parts = rng.integers(len(notes), size=(rng.integers(1, 3), length // len(times) + 1))
+    return unit_power(np.array(notes, np.float32)[parts].sum(axis=0).ravel()[:length])
+
+
 def rumble(rng: np.random.Generator) -> np.ndarray:
     """A rustle, a scrape or a handled microphone: noise that swells and flutters, often with a resonance."""
     length = len(_times(np.exp(rng.uniform(-1.8, 0.6))))

@@ -15,6 +15,8 @@ from recipes.simulator.voices import Voice
 
 SPEECH_LEVEL = 0.03  # root mean square
 
+Cue = tuple[Unit, int, Utterance]  # as it is written, who says it, and how it sounds
+
 
 @dataclass(frozen=True)
 class Dialogue:
@@ -48,7 +50,12 @@ def stage(
         for side, (units, voice) in enumerate(zip(script, voices, strict=True))
         for unit, utterance in zip(units, deliver(units, voice, language, rng), strict=True)
     ]
-    cues.sort(key=lambda cue: cue[0][0].start)
+    return place(cues, (voices[0].name, voices[1].name), rng)
+
+
+def place(cues: list[Cue], voices: tuple[str, str], rng: np.random.Generator) -> Dialogue:
+    """Put each utterance on its speaker's track, about where the script has its unit."""
+    cues = sorted(cues, key=lambda cue: cue[0][0].start)
     offsets = _schedule(cues)
     length = max(offset + len(cue[2].samples) for offset, cue in zip(offsets, cues, strict=True)) + RATE // 2
     samples = np.zeros((length, 2), np.float32)
@@ -60,7 +67,7 @@ def stage(
         )
         shift = offset / RATE
         words[side].extend(Word(w.start + shift, w.end + shift, w.text, w.label) for w in utterance.words)
-    return Dialogue(samples, words, (voices[0].name, voices[1].name))
+    return Dialogue(samples, words, voices)
 
 
 def _maybe_real(utterance: Utterance, clips: dict[str, list[Utterance]], rng: np.random.Generator) -> Utterance:
@@ -69,7 +76,7 @@ def _maybe_real(utterance: Utterance, clips: dict[str, list[Utterance]], rng: np
     return choices[rng.integers(len(choices))] if choices and rng.random() < 0.4 else utterance
 
 
-def _schedule(cues: list[tuple[Unit, int, Utterance]]) -> list[int]:
+def _schedule(cues: list[Cue]) -> list[int]:
     """The first sample of each utterance. Voiced units differ in length from the written ones, so each keeps its
     written distance from the end of the talk before it, or its relative place within the talk that it overlaps."""
     offsets, free_from = [], [0.3, 0.3]

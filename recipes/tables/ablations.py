@@ -1,130 +1,97 @@
-"""What each part of the decoder adds to the default network, and whether F0 cepstra would help it."""
+"""What each part of the decoder adds to the default network, above all where the partner should decide."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from sklearn.neural_network import MLPClassifier
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.linear_model import LogisticRegression
 
-import cqt_f0
-from annotate import Annotation, Detector
-from annotate.audio.source import Source
-from annotate.detection import mixture_scorer as classic
-from annotate.detection.encoder import FRAMES_PER_STEP
-from annotate.detection.network_scorer import Embedding, NetworkScorer
-from annotate.labels.names import LETTERS
-from annotate.labels.spans import FRAME_RATE
-from annotate.learning.references import read_references
-from annotate.learning.training_data import Example, load_example, load_examples, mask_spans
-from annotate.metrics.counts import Scores, pool
-from annotate.metrics.scoring import compare
-from annotate.speakers.recording import Recording
+from annotate import Detector
+from annotate.detection.candidates import cues
+from annotate.labels.spans import FEEDBACK, FILLER, SPEECH
+from annotate.learning.calibration import judge
+from annotate.learning.training_data import Example, Extract, load_examples
+from annotate.metrics.counts import Counts, Key
 from chmm.runtime import parallel_map
-from chmm.topology import STATES_PER_LABEL, UNKNOWN
-from recipes import classic as classic_recipe
-from recipes.neural.assemble import assemble
-from recipes.neural.build import held_out_examples
-from recipes.neural.network import HEAD_WIDTH
-from recipes.tables import f_scores, print_header, print_row
+from recipes.neural import held_out
+from recipes.neural.supplies import Supplies
+from recipes.simulator import sounds
+from recipes.simulator.staging import SPEECH_LEVEL, Dialogue
+from recipes.splicing.cutting import pitch_of
+from recipes.splicing.ingredients import gather
+from recipes.splicing.reshaping import Reshaper
+from recipes.splicing.stock import Sound, Stock
+from recipes.tables import print_header, print_row
 from recipes.workspace import Workspace
 
-_EVERY = 3  # of the training recordings, for the new heads
-_KEYS = {
-    "parliament": ("filler event", "filler frame"),
-    "dialogues": ("feedback event", "feedback frame", "speech frame"),
-    "meetings": ("filler event", "feedback event"),
-    "simulated": ("filler event", "feedback event"),
-}
+_DIALOGUES, _HUMS, _RESAMPLES = 80, 100, 2000
+_PARTNER_CUES = 3
 
 
-def _best_label_per_frame(scorer: NetworkScorer, example: Example) -> Scores:
-    tracks = [
-        table[:, ::STATES_PER_LABEL][:, : len(scorer.outputs)].argmax(axis=1)
-        for table in scorer.score_features(example.features)
-    ]
-    tiers = {
-        speaker: sorted(
-            span for n, label in enumerate(scorer.outputs) if label for span in mask_spans(track == n, label)
-        )
-        for speaker, track in zip(LETTERS, tracks, strict=False)
+def _hums_only(supplies: Supplies) -> Stock:
+    """Fillers and feedback are drawn from the same hums, so their sound says nothing about which they are."""
+    reshaper = Reshaper(gather(supplies.train, supplies.part), np.random.default_rng(0))
+    hums = [make() for make in (reshaper.mm, reshaper.level_hum) for _ in range(_HUMS)]
+    tokens = [Sound(hum, label, "", pitch_of(hum)) for hum in hums for label in (FILLER, FEEDBACK)]
+    return Stock(tokens + [sound for sound in supplies.stock.sounds if sound.label == SPEECH])
+
+
+def _in_noise(dialogue: Dialogue, rng: np.random.Generator) -> Dialogue:
+    noise = np.column_stack([sounds.coloured_noise(len(dialogue.samples), rng) for _ in dialogue.words])
+    return replace(dialogue, samples=dialogue.samples + noise * SPEECH_LEVEL / 2)
+
+
+def trials(supplies: Supplies, extract: Extract) -> dict[str, list[Example]]:
+    """Spliced dialogues with a channel for each person."""
+    hums = _hums_only(supplies)
+    makers: dict[str, Callable[[int, np.random.Generator], Dialogue]] = {
+        "Spliced": lambda _, rng: supplies.spliced(rng),
+        "Spliced, all tokens hums": lambda _, rng: supplies.spliced(rng, stock=hums),
+        "Spliced, noise at -6 dB": lambda _, rng: _in_noise(supplies.spliced(rng), rng),
     }
-    return compare(example.reference, Annotation(tiers, example.frames / FRAME_RATE))
+    return {
+        name: held_out.recorded(supplies, extract, make, _DIALOGUES, mixed_share=0) for name, make in makers.items()
+    }
 
 
-def _with_f0(scorer: NetworkScorer, recording: Recording) -> list[Embedding]:
-    """The embedding, followed by the 18 F0 features of the classic model."""
-    return [
-        own._replace(
-            values=np.hstack([own.values, f0.values[own.heard[::FRAMES_PER_STEP], cqt_f0.F0_COLUMNS]], dtype=np.float16)
-        )
-        for own, f0 in zip(scorer.extract(recording), classic.extract(recording), strict=True)
-    ]
-
-
-def _refit(detector: Detector, train: Sequence[Example], columns: np.ndarray, seed: int) -> Callable[[Example], Scores]:
-    """Scores from a new small head on those columns, through the shipped decoder."""
-    scorer = detector.scorer
-    assert isinstance(scorer, NetworkScorer)
-    pairs = [pair for example in train for pair in zip(example.features, example.tracks(scorer.outputs), strict=True)]
-    x = np.concatenate([own.values[::3, columns] for own, _ in pairs], dtype=np.float32)
-    y = np.concatenate([track[own.heard[::FRAMES_PER_STEP]][::3] for own, track in pairs])
-    head = make_pipeline(
-        StandardScaler(), MLPClassifier((32,), batch_size=512, tol=0.01, n_iter_no_change=4, random_state=seed)
+def without_floor(detector: Detector, examples: Sequence[Example]) -> Detector:
+    """The detector with confidences that are fitted anew to the examples, and know nothing of who spoke last."""
+    by_example = parallel_map(
+        lambda e: judge(detector.decoder, e, detector.scorer.score_features(e.features)), examples
     )
-    head.fit(x[y != UNKNOWN], y[y != UNKNOWN])
+    candidates, truths = zip(*(pair for pairs in by_example for pair in pairs), strict=True)
+    regression = LogisticRegression(fit_intercept=False).fit(cues(list(candidates))[:, :-_PARTNER_CUES], truths)
+    return replace(detector, confidence_weights=np.pad(regression.coef_[0], (0, _PARTNER_CUES)))
 
-    def score(example: Example) -> Scores:
-        tables = [
-            scorer.table(
-                np.log(head.predict_proba(own.values[:, columns].astype(np.float32)) + 1e-9), own.heard, own.frames
-            )
-            for own in example.features
-        ]
-        return compare(example.reference, detector.label(tables, example.frames / FRAME_RATE))
 
-    return score
+def _tally(detector: Detector, examples: Sequence[Example], label: str) -> np.ndarray:
+    """(examples, 2): twice the hits, and the true and the found events together. Their ratio is F."""
+    counts = (
+        scores.get(Key(label, "event"), Counts())
+        for scores in parallel_map(partial(Example.score, detector=detector), examples)
+    )
+    return np.array([(2 * own.hits, own.true + own.found) for own in counts])
+
+
+def compare(systems: Sequence[Detector], examples: Sequence[Example], label: str) -> list[object]:
+    """Each system's event F, and the last one's gain over the first with a 95% interval from resampled dialogues."""
+    tallies = np.array([_tally(system, examples, label) for system in systems])
+    drawn = tallies[:, np.random.default_rng(0).integers(len(examples), size=(_RESAMPLES, len(examples)))].sum(axis=2)
+    resampled, scores = drawn[..., 0] / drawn[..., 1], tallies[..., 0].sum(axis=1) / tallies[..., 1].sum(axis=1)
+    low, high = np.quantile(resampled[-1] - resampled[0], [0.025, 0.975])
+    return [*scores, f"{scores[-1] - scores[0]:+.3f} ({low:+.3f} to {high:+.3f})"]
 
 
 def report(workspace: Workspace) -> None:
     shipped = Detector.load()
-    scorer = shipped.scorer
-    assert isinstance(scorer, NetworkScorer)
-    load = partial(load_examples, extract=partial(_with_f0, scorer), all_checked=False)
-    tests = {
-        name: load(workspace.recorded("test") if name == "simulated" else workspace.data / "dev" / name)
-        for name in _KEYS
-    }
-
-    def measure(score: Callable[[Example], Scores]) -> list[float]:
-        return [f for name, keys in _KEYS.items() for f in f_scores(pool(map(score, tests[name])), keys)]
-
-    def plain(example: Example) -> Example:
-        return replace(
-            example, features=[own._replace(values=own.values[:, : scorer.encoder.width]) for own in example.features]
-        )
-
-    print_header("System", *(f"{name} {key}" for name, keys in _KEYS.items() for key in keys))
-    print_row("Network alone", *measure(lambda example: _best_label_per_frame(scorer, plain(example))))
-    held_out = held_out_examples(workspace, scorer, parliament=True)
-    decoders = {
-        "+ durations": assemble(scorer, held_out, coupling="none", pre_labels=False),
-        "+ partner": assemble(scorer, held_out, pre_labels=False),
-        "+ pre-labels": assemble(scorer, held_out, pre_labels=True),
-    }
-    for name, detector in decoders.items():
-        print_row(name, *measure(lambda example: plain(example).score(detector)))  # noqa: B023
-
-    def example_for_heads(pair: tuple[Source, Annotation]) -> Example:
-        return load_example(*pair, partial(_with_f0, scorer))
-
-    references = read_references(classic_recipe.corpus(workspace), None, all_checked=False)
-    train, width = parallel_map(example_for_heads, references[::_EVERY]), scorer.encoder.width
-    heads = {
-        "New head": np.r_[:HEAD_WIDTH],
-        "New head with F0 cepstra": np.r_[:HEAD_WIDTH, width : width + cqt_f0.F0_COLUMNS.stop],
-    }
-    for name, columns in heads.items():
-        print_row(name, *np.mean([measure(_refit(shipped, train, columns, seed)) for seed in range(3)], axis=0))
+    extract = shipped.scorer.extract
+    validation = held_out.spliced(Supplies(workspace, "validation"), extract)
+    separate = replace(shipped, decoder=replace(shipped.decoder, joint_matrix=None))
+    systems = [without_floor(separate, validation), without_floor(shipped, validation), shipped]
+    tests = trials(Supplies(workspace, "test"), extract)
+    tests["dialogues"] = load_examples(workspace.data / "dev" / "dialogues", extract)
+    print_header("Event F", "Label", "Each speaker alone", "Coupled chains", "And the floor", "Gain")
+    for name, examples in tests.items():
+        for label in (FEEDBACK, FILLER):
+            print_row(name, label, *compare(systems, examples, label))

@@ -9,7 +9,7 @@ from annotate.labels.spans import FRAME_RATE
 from annotate.learning.adaptation import adapt
 from annotate.learning.training_data import load_examples
 from annotate.metrics.counts import pool
-from recipes.neural.student import build_student
+from recipes.neural.build import build
 from recipes.tables import f_scores, print_header, print_row
 from recipes.workspace import Workspace
 
@@ -18,7 +18,7 @@ _DRAWS = {2: 10, 5: 10, 15: 5, 60: 2}  # for each amount in minutes
 
 
 def report(workspace: Workspace) -> None:
-    start = build_student(workspace)
+    start = build(workspace, "first")
     assert isinstance(start.scorer, NetworkScorer)
     corpora = (workspace.data / split / "parliament" for split in ("train", "dev"))
     train, dev = (load_examples(corpus, start.scorer.extract) for corpus in corpora)

@@ -13,9 +13,10 @@ import soxr
 from scipy import signal
 
 from cqt_f0 import HOP, SAMPLE_RATE, find_activity, frame_power
+from recipes.banks import bank_clips
 from recipes.simulator import sounds
 from recipes.simulator.acoustics import convolve, decibels, microphone_response, room_response
-from recipes.voices.people import Person, bank_clips, load_people, load_talkers, read_channels
+from recipes.voices.people import Person, load_people, load_talkers, read_channels
 
 _FEWEST_SECONDS = 8  # of a person's talk
 _MEDIAN_TURN, _TURN_SPREAD = 2.0, 0.9  # in seconds, and in their logarithm

@@ -1,9 +1,7 @@
 """The real voices of the training data, each as one stretch of talk without its long pauses."""
 
-import csv
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +11,7 @@ import soxr
 
 from cqt_f0 import SAMPLE_RATE, find_activity, frame_power
 from cqt_f0.clock import HOP
+from recipes.banks import bank_clips
 
 _BANKS = ("read-native", "read-learners", "words-english", "words-arabic", "acted")
 _NOT_TALK = ("grunting", "death", "damage", "shouting")
@@ -32,15 +31,6 @@ class Person(NamedTuple):
     @property
     def is_held_out(self) -> bool:
         return zlib.crc32(self.name.encode()) % _HELD_OUT_ONE_IN == 0
-
-
-def bank_clips(train: Path, bank: str) -> Iterator[tuple[dict[str, str], np.ndarray]]:
-    """Each row of a bank's index, and its samples."""
-    samples, rate = soundfile.read(train / "banks" / f"{bank}.opus", dtype="float32")
-    assert rate == SAMPLE_RATE
-    with (train / "banks" / f"{bank}.csv").open() as file:
-        for row in csv.DictReader(file):
-            yield row, samples[round(float(row["start"]) * rate) : round(float(row["end"]) * rate)]
 
 
 def _units(clip: np.ndarray) -> list[np.ndarray]:

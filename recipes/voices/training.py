@@ -9,9 +9,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from recipes.banks import bank_clips
 from recipes.voices.excerpts import SPEEDS, Excerpts
 from recipes.voices.network import WIDTH, VoiceNetwork
-from recipes.voices.people import bank_clips, load_people
+from recipes.voices.people import load_people
 
 STEPS = 5500
 

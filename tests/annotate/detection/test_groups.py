@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import annotate
 from annotate import Annotation, Classic, Scheme
+from annotate.detection.details import Scored
 from annotate.detection.group import partner_tables
 from annotate.metrics.scoring import compare
 from annotate.speakers.recording import Recording
@@ -79,8 +80,9 @@ def test_a_group_with_silent_members_decodes_as_the_pair_does(session_wav):
     detector = annotate.Detector.load()
     recording = Recording.load(session_wav)
     a, b = detector.scorer.score_recording(recording)
-    silent = np.tile(np.repeat(np.float32([0, -14, -14, -14]), 3), (len(a), 1))
-    pair, group = (detector.label([t.copy() for t in tables], 11.5) for tables in ([a, b], [a, silent, b, silent]))
+    silent = np.tile(np.repeat(np.float32([0, -14, -14, -14]), 3), (len(a.table), 1))
+    orders = [a, b], [a, Scored(silent), b, Scored(silent)]
+    pair, group = (detector.label([Scored(t.copy(), details) for t, details in order], 11.5) for order in orders)
     assert list(group.tiers.values()) == [pair.tiers["A"], [], pair.tiers["B"], []]
 
 

@@ -170,13 +170,6 @@ def test_swapped_tiers_replace_nothing(default, toys, caplog):
     assert labels_of(kept, toys[0].features) == labels_of(default, toys[0].features)
 
 
-def test_a_model_stored_without_anchors_borrows_those_of_its_network(default, toys, voices, tmp_path):
-    replace(default, scorer=replace(default.scorer, anchors=None)).save(tmp_path / "old.chmm")
-    adapted, check = adapt(Detector.load(tmp_path / "old.chmm"), toys[:5])
-    assert check.replaced
-    assert labels_of(adapted, voices) == labels_of(default, voices)
-
-
 def test_a_model_of_version_1_with_another_network_is_checked_too(root, toy_corpus):
     start = Detector.load(root / "tests" / "files" / "version1" / "neural.chmm")
     examples = load_examples(toy_corpus, start.scorer.extract)
@@ -237,6 +230,15 @@ def test_a_model_of_version_2_keeps_its_specialist_and_can_gain_another(root, to
     both = Detector.load(tmp_path / "both.chmm")
     assert tokens(both, unheard) == ["uh", "uh"]
     assert both.scorer.choose_head(voices) == 2
+
+
+def test_a_model_of_version_3_labels_as_it_did(root, toy_corpus):
+    stored = Detector.load(root / "tests" / "files" / "version3" / "adapted.chmm")
+    expected = json.loads((root / "tests" / "files" / "version3" / "expected.json").read_text())
+    tokens = stored.annotate(toy_corpus / "talk5.wav").tokens("A")
+    assert [token[:3] for token in tokens] == [tuple(token[:3]) for token in expected]
+    assert [token.confidence for token in tokens] == pytest.approx([token[3] for token in expected], abs=1e-3)
+    assert len(stored.scorer.specialists) == 2
 
 
 def test_centres_that_do_not_fit_the_network_are_damage(default, toys, tmp_path):

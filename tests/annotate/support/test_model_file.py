@@ -76,7 +76,7 @@ def test_a_cut_or_flipped_file_is_refused_or_unharmed(classic, tmp_path):
 
 
 def test_a_newer_format_says_to_upgrade(classic, tmp_path):
-    header = json.dumps({"format": "chmm-model", "version": 4})
+    header = json.dumps({"format": "chmm-model", "version": 5})
     with pytest.raises(InputError, match="upgrade chmm"):
         Detector.load(rewritten(classic, tmp_path / "new.chmm", {"model.json": header}))
 

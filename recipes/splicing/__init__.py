@@ -1,0 +1,1 @@
+"""Dialogues in real voices: real and reshaped tokens, spliced into real speech with the timing of real meetings."""

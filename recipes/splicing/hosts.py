@@ -1,0 +1,57 @@
+"""The readers whose real speech stands in for the words of a script."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from scipy import signal
+
+from cqt_f0 import find_activity, frame_power
+from recipes.banks import Part, read_bank
+from recipes.simulator import RATE
+from recipes.splicing.cutting import HOP, pitch_of
+from recipes.splicing.reshaping import pick
+
+_DIP = 14  # decibels. So deep a dip in loudness is mostly a stop or the edge of a word
+_SHORTEST_FRAMES = 22
+_FEWEST_UNITS = 3
+_RAMP = np.linspace(0, 1, HOP // 2, dtype=np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Host:
+    units: list[np.ndarray]  # inter-pausal units, at about unit power
+
+    @cached_property
+    def pitch(self) -> float:
+        return pitch_of(np.concatenate(self.units[:_FEWEST_UNITS])[: 3 * RATE])
+
+    @cached_property
+    def _cuts(self) -> list[np.ndarray]:
+        """For each unit, the frames at which it can be cut."""
+        levels = [10 * np.log10(frame_power(unit) + 1e-6) for unit in self.units]
+        return [np.r_[0, signal.find_peaks(-level, prominence=_DIP)[0], len(level)] for level in levels]
+
+    def say(self, seconds: float, rng: np.random.Generator) -> np.ndarray:
+        """A stretch of speech that lasts about so long. Most begin or end where the reader did."""
+        number = rng.integers(len(self.units))
+        cuts, frames = self._cuts[number], max(seconds * 100, _SHORTEST_FRAMES)
+        one_end = pick([0, 0, cuts[-1], cuts[-1], pick(cuts, rng)], rng)
+        lengths = np.abs(cuts - one_end)
+        other_end = cuts[np.argmin(np.abs(lengths - frames) + 1e4 * (lengths < _SHORTEST_FRAMES / 2))]
+        piece = self.units[number][min(one_end, other_end) * HOP : max(one_end, other_end) * HOP].copy()
+        piece[: len(_RAMP)] *= _RAMP
+        piece[-len(_RAMP) :] *= _RAMP[::-1]
+        return piece
+
+
+def load_hosts(train: Path, part: Part) -> list[Host]:
+    units = defaultdict[str, list[np.ndarray]](list)
+    for clip in (clip for bank in ("read-native", "read-learners") for clip in read_bank(train, bank, part)):
+        activity = find_activity(frame_power(clip.samples))
+        gain = np.float32(np.sqrt(3 / activity.level))  # loud vowels have some three times the power of speech
+        for start, stop in activity.units[np.diff(activity.units).ravel() >= _SHORTEST_FRAMES + 2]:
+            units[clip.speaker].append(clip.samples[start * HOP : stop * HOP] * gain)
+    return [Host(own) for own in units.values() if len(own) >= _FEWEST_UNITS]
