@@ -39,6 +39,15 @@ def run(material: Material) -> None:
         duration(ours),
         against(ours, {"hmmlearn's kernel": SECONDS["joint"]}),
     )
+    for states, dimensions in ((3, 4), (6, 12)):
+        rng = np.random.default_rng(0)
+        shape, sticky = (states, 1, dimensions), 0.9 * np.eye(states) + 0.1 / states
+        own = chmm.GMMHMM(sticky.mean(axis=0), sticky, np.ones(shape[:2]), rng.normal(size=shape), np.ones(shape))
+        pair = chmm.CoupledHMM(own)
+        streams = pair.sample(_FRAMES, seed=0).frames
+        ours = best_time(partial(pair.fit, [streams], 1, symmetric=False, emissions=True))
+        title = f"Coupled Baum-Welch iteration with emissions, two chains of {states} states in {dimensions} dimensions"
+        row(title, duration(ours), against(ours, {"hmmlearn": best_time(peers.hmmlearn_coupled_fit(pair, streams))}))
     SECONDS["emissions"] = best_time(partial(peers.hmmlearn_model(hmm)._compute_log_likelihood, features.a))
     for length, seconds in LENGTHS.items():
         samples, clock = material.repeated(seconds).sum(axis=1), best_time if seconds < 3600 else once

@@ -46,9 +46,19 @@ def hmmlearn_jobs(model: chmm.GMMHMM, batch: np.ndarray) -> Jobs:
 
 def hmmlearn_coupled_viterbi(model: chmm.CoupledHMM, features: chmm.Dyad) -> Job:
     """Its dense kernel alone, on a joint table made beforehand."""
-    a, b = features.map(model.hmm.emissions.log_likelihoods)
+    a, b = features.map(model.a.emissions.log_likelihoods)
     table = (a[:, :, None].astype(float) + b[:, None]).reshape(len(a), -1)
     return lambda: hmmlearn.base._hmmc.viterbi(model.chain.start.copy(), model.joint_transitions.copy(), table)
+
+
+def hmmlearn_coupled_fit(model: chmm.CoupledHMM, features: chmm.Dyad) -> Job:
+    """One iteration on the product chain: a state for each pair of states, over both chains' features together."""
+    a, b = model.a, model.b
+    assert isinstance(a, chmm.GMMHMM) and isinstance(b, chmm.GMMHMM)
+    own, other = np.divmod(np.arange(model.chain.states), b.chain.states)
+    means, variances = (np.dstack([getattr(a, name)[own], getattr(b, name)[other]]) for name in ("means", "variances"))
+    product = chmm.GMMHMM(model.chain.start, model.joint_transitions, a.weights[own], means, variances)
+    return lambda: hmmlearn_model(product).fit(np.hstack(list(features)))
 
 
 def pomegranate_jobs(model: chmm.GMMHMM, batch: np.ndarray) -> Jobs:

@@ -22,7 +22,7 @@ class Dyad:
     Parameters
     ----------
     a, b : ndarray, shape (frames, ...)
-        Each speaker's frames. The two shapes must be equal.
+        Each speaker's frames. They must be equally many.
     rate : int, default 100
         Frames a second.
 
@@ -45,8 +45,8 @@ class Dyad:
     def __post_init__(self) -> None:
         object.__setattr__(self, "a", np.asarray(self.a))
         object.__setattr__(self, "b", np.asarray(self.b))
-        if self.a.shape != self.b.shape or self.a.ndim == 0:
-            raise ValueError(f"both speakers need frames of one shape, not {self.a.shape} and {self.b.shape}")
+        if self.a.shape[:1] != self.b.shape[:1] or self.a.ndim == 0:
+            raise ValueError(f"both speakers need equally many frames, not {self.a.shape} and {self.b.shape}")
         if self.rate <= 0:
             raise ValueError(f"the frame rate must be positive, not {self.rate}")
 

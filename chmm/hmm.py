@@ -1,99 +1,83 @@
-"""One chain with Gaussian-mixture emissions."""
+"""One chain, whatever it emits. `chmm.models` has the kinds."""
 
-from collections.abc import Iterable
+import copy
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from chmm import inference
-from chmm.mixtures import GaussianMixtures, variance_floor
-from chmm.transitions import Transitions, normalise
+from chmm import fitting, inference, storing
+from chmm.transitions import Transitions, free_parameters, normalise
 
 
 class Sample[Frames](NamedTuple):
     """Random frames, and the states that emitted them: two arrays, or two `Dyad`s from a coupled model."""
 
-    frames: Frames  # (frames, D)
-    states: Frames  # (frames,)
+    frames: Frames
+    states: Frames
+
+
+class Emissions(Protocol):
+    """What each state emits. `GaussianMixtures` and `Categories` describe the methods."""
+
+    @property
+    def states(self) -> int: ...
+
+    @property
+    def free_parameters(self) -> int: ...
+
+    def frames(self, x: ArrayLike) -> np.ndarray: ...
+
+    def log_likelihoods(self, x: ArrayLike) -> np.ndarray: ...
+
+    def sample(self, states: np.ndarray, rng: np.random.Generator) -> np.ndarray: ...
 
 
 @dataclass(frozen=True, eq=False, init=False)
-class GMMHMM:
-    """A hidden Markov model of S states, each emitting D values from a mixture of M diagonal Gaussians.
+class HMM[Emitting: Emissions]:
+    """What `GMMHMM` and `CategoricalHMM` share. A model never changes: `fit` returns a new one."""
 
-    A model never changes: `fit` returns a new one. Many sequences go fastest laid end to end, with their `lengths`.
-
-    Parameters
-    ----------
-    start : array_like, shape (S,)
-        The probability of starting in each state.
-    transitions : array_like, shape (S, S)
-        The probability of moving from the row's state to the column's. A zero is forbidden exactly.
-    weights : array_like, shape (S, M)
-        The share of each component in its state's mixture.
-    means, variances : array_like, shape (S, M, D)
-        Of each component.
-    end : array_like, shape (S,), optional
-        A weight from 0 to 1 for ending a sequence in each state. By default any state will do.
-
-    Attributes
-    ----------
-    chain : Transitions
-        `start`, `transitions` and `end`, as `viterbi` and the other functions take them.
-    emissions : GaussianMixtures
-        `weights`, `means` and `variances`.
-
-    Examples
-    --------
-    Two states, which emit values around 0 and around 3:
-
-    >>> from chmm import GMMHMM
-    >>> hmm = GMMHMM(
-    ...     start=[0.5, 0.5],
-    ...     transitions=[[0.9, 0.1], [0.1, 0.9]],
-    ...     weights=[[1], [1]],
-    ...     means=[[[0]], [[3]]],
-    ...     variances=[[[1]], [[1]]],
-    ... )
-    >>> hmm.decode([[0.2], [-0.4], [2.9], [3.3]]).tolist()
-    [0, 0, 1, 1]
-    """
-
-    start: np.ndarray
-    transitions: np.ndarray
-    weights: np.ndarray
-    means: np.ndarray
-    variances: np.ndarray
-    end: np.ndarray | None
     chain: Transitions
-    emissions: GaussianMixtures
+    end: np.ndarray | None
+    emissions: Emitting
+    trace: tuple[float, ...]
 
-    def __init__(
-        self,
-        start: ArrayLike,
-        transitions: ArrayLike,
-        weights: ArrayLike,
-        means: ArrayLike,
-        variances: ArrayLike,
-        *,
-        end: ArrayLike | None = None,
-    ) -> None:
+    def __init__(self, start: ArrayLike, transitions: ArrayLike, emissions: Emitting, end: ArrayLike | None) -> None:
         chain = Transitions(start, transitions, end)
-        emissions = GaussianMixtures(weights, means, variances)
-        if chain.states != len(emissions.means):
-            raise ValueError(f"there are {chain.states} states in the transitions, and {len(emissions.means)} in means")
-        vars(self).update(  # a frozen dataclass refuses plain assignment
-            start=chain.start,
-            transitions=chain.matrix,
-            weights=emissions.weights,
-            means=emissions.means,
-            variances=emissions.variances,
-            end=None if end is None else np.array(end, float),
-            chain=chain,
-            emissions=emissions,
-        )
+        if chain.states != emissions.states:
+            raise ValueError(f"there are {chain.states} states in the transitions, and {emissions.states} that emit")
+        # A frozen dataclass refuses plain assignment.
+        vars(self).update(chain=chain, end=None if end is None else np.array(end, float), emissions=emissions, trace=())
+
+    @property
+    def start(self) -> np.ndarray:
+        return self.chain.start
+
+    @property
+    def transitions(self) -> np.ndarray:
+        return self.chain.matrix
+
+    @property
+    def free_parameters(self) -> int:
+        """How many values training may choose."""
+        return free_parameters(self.start) + free_parameters(self.transitions) + self.emissions.free_parameters
+
+    def learning(self, x: np.ndarray, floor: ArrayLike | None) -> Callable[[Emitting, np.ndarray], Emitting]:
+        """The step that reestimates emissions from the frames `x`, given their posteriors (frames, S)."""
+        raise NotImplementedError
+
+    def arrays(self) -> storing.Arrays:
+        """The arguments that make this model again, by name."""
+        return {"start": self.start, "transitions": self.transitions} | ({} if self.end is None else {"end": self.end})
+
+    def updated(self, start_counts: np.ndarray, transition_counts: np.ndarray, emissions: Emitting) -> Self:
+        """A model with these emissions, that starts and moves as often as was counted."""
+        model = copy.copy(self)
+        start, transitions = normalise(start_counts, self.start), normalise(transition_counts, self.transitions)
+        HMM.__init__(model, start, transitions, emissions, self.end)
+        return model
 
     def score(self, x: ArrayLike, lengths: inference.Lengths = None) -> float:
         """Measure how probable the frames are under the model.
@@ -101,7 +85,7 @@ class GMMHMM:
         Parameters
         ----------
         x : array_like, shape (frames, D)
-            The frames of one sequence, or of several laid end to end.
+            One sequence, or several laid end to end. NaN is a missing value. Symbols have shape (frames,).
         lengths : sequence of int, optional
             The number of frames in each sequence. By default `x` is one sequence.
 
@@ -125,7 +109,7 @@ class GMMHMM:
         Parameters
         ----------
         x : array_like, shape (frames, D)
-            The frames of one sequence, or of several laid end to end.
+            One sequence, or several laid end to end. NaN is a missing value. Symbols have shape (frames,).
         lengths : sequence of int, optional
             The number of frames in each sequence. By default `x` is one sequence.
 
@@ -153,7 +137,7 @@ class GMMHMM:
         Parameters
         ----------
         x : array_like, shape (frames, D)
-            The frames of one sequence, or of several laid end to end.
+            One sequence, or several laid end to end. NaN is a missing value. Symbols have shape (frames,).
         lengths : sequence of int, optional
             The number of frames in each sequence. By default `x` is one sequence.
 
@@ -180,7 +164,7 @@ class GMMHMM:
         Parameters
         ----------
         x : array_like, shape (frames, D)
-            The frames of one sequence, or of several laid end to end.
+            One sequence, or several laid end to end. NaN is a missing value. Symbols have shape (frames,).
         lengths : sequence of int, optional
             The number of frames in each sequence. By default `x` is one sequence.
 
@@ -230,7 +214,14 @@ class GMMHMM:
         states = self.chain.sample(frames, rng)
         return Sample(self.emissions.sample(states, rng), states)
 
-    def fit(self, sequences: Iterable[ArrayLike], iterations: int = 10, *, floor: ArrayLike | None = None) -> GMMHMM:
+    def fit(
+        self,
+        sequences: Iterable[ArrayLike],
+        iterations: int = 10,
+        *,
+        tolerance: float | None = None,
+        floor: ArrayLike | None = None,
+    ) -> Self:
         """Train by Baum-Welch, starting from this model. Forbidden transitions stay forbidden.
 
         Parameters
@@ -238,37 +229,101 @@ class GMMHMM:
         sequences : iterable of array_like, each of shape (frames, D)
             They may differ in length. Pass a single sequence as ``[x]``.
         iterations : int, default 10
-            The number of steps. It does not stop early.
+            The most steps.
+        tolerance : float, optional
+            Stop once a step changes the log-likelihood by less than this for each frame.
         floor : array_like, shape (D,), optional
-            The least variance. By default it is a thousandth of the data's.
+            The least variance of a Gaussian. By default it is a thousandth of the data's, less any wild values.
 
         Returns
         -------
-        GMMHMM
-            A new model.
+        GMMHMM or CategoricalHMM
+            A new model. Its `trace` has the log-likelihood before each step.
 
         Examples
         --------
         >>> from chmm import GMMHMM
         >>> hmm = GMMHMM([0.5, 0.5], [[0.9, 0.1], [0.1, 0.9]], [[1], [1]], [[[0]], [[3]]], [[[1]], [[1]]])
         >>> x, _ = hmm.sample(2000, seed=0)
-        >>> hmm.fit([x + 1]).means.round().ravel()
-        array([1., 4.])
+        >>> fitted = hmm.fit([x + 1], 100, tolerance=1e-5)
+        >>> fitted.means.round().ravel(), len(fitted.trace) < 100
+        (array([1., 4.]), True)
         """
-        arrays = [np.asarray(sequence) for sequence in sequences]
-        lengths = [len(array) for array in arrays]
-        if sum(lengths) == 0:
-            raise ValueError("there are no frames to fit")
-        if any(array.ndim != 2 for array in arrays):
-            raise ValueError("sequences must be a list of (frames, D) arrays; pass one sequence as [x]")
-        end_to_end = arrays[0] if len(arrays) == 1 else np.concatenate(arrays)  # one long sequence needs no copy
-        x = self.emissions.frames(end_to_end)
-        floor = variance_floor(x) if floor is None else np.asarray(floor, float)
-        model = self
-        for _ in range(iterations):
-            smoothed = inference.forward_backward(model.chain, [model.emissions.log_likelihoods(x)], lengths)
-            emissions = model.emissions.reestimate(x, smoothed.posteriors[0], floor=floor)
-            start = normalise(smoothed.start_counts, model.start)
-            transitions = normalise(smoothed.transition_counts, model.transitions)
-            model = GMMHMM(start, transitions, emissions.weights, emissions.means, emissions.variances, end=self.end)
+        x, lengths = fitting.end_to_end(sequences, self.emissions.frames)
+        learn = self.learning(x, floor)
+
+        def step(model: Self) -> tuple[Self, float]:
+            found = inference.forward_backward(model.chain, [model.emissions.log_likelihoods(x)], lengths)
+            emissions = learn(model.emissions, found.posteriors[0])
+            return model.updated(found.start_counts, found.transition_counts, emissions), found.log_likelihood
+
+        model, trace = fitting.improve(copy.copy(self), step, iterations, tolerance and tolerance * len(x))
+        vars(model).update(trace=trace)
         return model
+
+    def bic(self, sequences: Iterable[ArrayLike]) -> float:
+        """Weigh the fit against the number of parameters, by the Bayesian information criterion.
+
+        Parameters
+        ----------
+        sequences : iterable of array_like, each of shape (frames, D)
+            Those that the model was fitted to.
+
+        Returns
+        -------
+        float
+            Of several models for the same data, prefer the one with the lowest.
+
+        Examples
+        --------
+        >>> from chmm import GMMHMM
+        >>> hmm = GMMHMM([0.5, 0.5], [[0.9, 0.1], [0.1, 0.9]], [[1], [1]], [[[0]], [[3]]], [[[1]], [[1]]])
+        >>> x, _ = hmm.sample(900, seed=0)
+        >>> min((1, 2, 3), key=lambda states: GMMHMM.from_data([x], states).fit([x]).bic([x]))
+        2
+        """
+        x, lengths = fitting.end_to_end(sequences, self.emissions.frames)
+        return fitting.bic(self.score(x, lengths), self.free_parameters, fitting.is_observed(x))
+
+    def save(self, path: storing.PathLike) -> None:
+        """Write the model as one .npz file of plain arrays, which the `load` of its class reads.
+
+        Parameters
+        ----------
+        path : str or path
+            A file that exists is replaced.
+
+        Examples
+        --------
+        >>> from chmm import GMMHMM
+        >>> GMMHMM([1], [[1]], [[1]], [[[7]]], [[[1]]]).save("one.npz")
+        >>> GMMHMM.load("one.npz").means.item()
+        7.0
+        """
+        storing.save(path, self.arrays())
+
+    @classmethod
+    def load(cls, path: storing.PathLike) -> Self:
+        """Read a model that `save` wrote. Nothing in the file is run as code.
+
+        Parameters
+        ----------
+        path : str or path
+
+        Returns
+        -------
+        GMMHMM or CategoricalHMM
+
+        Examples
+        --------
+        >>> from chmm import CategoricalHMM
+        >>> CategoricalHMM([1], [[1]], [[0.25, 0.75]]).save("one.npz")
+        >>> CategoricalHMM.load("one.npz").probabilities
+        array([[0.25, 0.75]])
+        """
+        return storing.load(path, cls.restore)
+
+    @classmethod
+    def restore(cls, arrays: storing.Arrays) -> Self:
+        """The inverse of `arrays`."""
+        raise NotImplementedError

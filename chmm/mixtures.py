@@ -1,5 +1,6 @@
 """Gaussian mixtures with diagonal covariances, one for each state. The kernels take 16 frames at a time."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,11 +9,10 @@ from numpy.typing import ArrayLike
 
 from chmm.runtime import inlined, kernel, parallel_map
 from chmm.simd import LANES, any_above, exp, lane_table, load, log, maximum, splat, store
-from chmm.transitions import normalise, probabilities
+from chmm.transitions import draw, free_parameters, normalise, probabilities
 from chmm.trellis import IMPOSSIBLE
 
 _BLOCK_FRAMES = 8192  # one thread's work at a time
-_CONSTANT_FEATURE_FLOOR = 1e-6  # of the square of a feature that never varies
 _LEAST_OCCUPANCY = 1e-3  # frames; a component that gets fewer is left as it is
 _LEAST_WEIGHT = 1e-6  # so that an unused component can come back
 _NEGLIGIBLE_POSTERIOR = 1e-10
@@ -25,6 +25,20 @@ class _Packed(NamedTuple):
     scales: np.ndarray  # (S, M, D)
     offsets: np.ndarray
     constants: np.ndarray  # (S, M)
+
+
+class _Part(NamedTuple):
+    """Some frames of a block that have the same features, and the mixtures for those alone."""
+
+    rows: slice | np.ndarray
+    features: np.ndarray
+    values: np.ndarray
+    packed: _Packed
+
+    def scratch(self) -> tuple[np.ndarray, np.ndarray]:
+        """The kernels' `tile` and `densities`. Each thread needs its own."""
+        _, components, dimensions = self.packed.scales.shape
+        return lane_table(dimensions + 1), lane_table(components + 2)
 
 
 def _pack(weights: np.ndarray, means: np.ndarray, variances: np.ndarray) -> _Packed:
@@ -104,15 +118,6 @@ def _accumulate(
                     store(rows, 1 + dimensions + d, load(rows, 1 + dimensions + d) + weight * z * z)
 
 
-def variance_floor(x: np.ndarray, *, share: float = 1e-3) -> np.ndarray:
-    """The least variance (D,) to allow in a model of these frames: a `share` of their own, and never zero."""
-    step = 1 + len(x) // _BLOCK_FRAMES
-    sample = _finite(x[::step])
-    first = sample[0].astype(float)
-    spread = (sample - first).var(axis=0)  # the subtraction makes it exactly 0 for a constant feature
-    return np.where(spread > 0, share * spread, _CONSTANT_FEATURE_FLOOR * np.maximum(first**2, 1))
-
-
 @dataclass(frozen=True, eq=False, init=False)
 class GaussianMixtures:
     """For each of S states, a mixture of M diagonal Gaussians in D dimensions.
@@ -148,6 +153,14 @@ class GaussianMixtures:
         # A frozen dataclass refuses plain assignment.
         vars(self).update(weights=weights, means=means, variances=variances, _packed=_pack(weights, means, variances))
 
+    @property
+    def states(self) -> int:
+        return len(self.means)
+
+    @property
+    def free_parameters(self) -> int:
+        return free_parameters(self.weights) + self.means.size + self.variances.size
+
     def frames(self, x: ArrayLike) -> np.ndarray:
         """`x` as the kernels take it, checked to be of shape (frames, D)."""
         x = np.asarray(x)
@@ -157,10 +170,19 @@ class GaussianMixtures:
             raise ValueError(f"frames must have shape (frames, {self.means.shape[2]}), not {x.shape}")
         return x
 
-    def _scratch(self) -> tuple[np.ndarray, np.ndarray]:
-        """The kernels' `tile` and `densities`. Each thread needs its own."""
-        _, components, dimensions = self.means.shape
-        return lane_table(dimensions + 1), lane_table(components + 2)
+    def _parts(self, frames: np.ndarray) -> Iterator[_Part]:
+        """The frames in groups that lack the same features. Leaving a feature out of a diagonal Gaussian is exact."""
+        if np.isfinite(frames).all():
+            yield _Part(slice(None), np.arange(frames.shape[1]), frames, self._packed)
+            return
+        if np.isinf(frames).any():
+            raise ValueError("frames must be finite, or NaN where they are missing")
+        patterns, groups, sizes = np.unique(~np.isnan(frames), axis=0, return_inverse=True, return_counts=True)
+        by_group = np.split(np.argsort(groups.ravel(), kind="stable"), np.cumsum(sizes)[:-1])
+        for present, rows in zip(map(np.flatnonzero, patterns), by_group, strict=True):
+            if len(present):
+                packed = _pack(self.weights, self.means[..., present], self.variances[..., present])
+                yield _Part(rows, present, frames[np.ix_(rows, present)], packed)
 
     def log_likelihoods(self, x: ArrayLike) -> np.ndarray:
         """Score each frame in each state.
@@ -168,7 +190,7 @@ class GaussianMixtures:
         Parameters
         ----------
         x : array_like, shape (frames, D)
-            Finite values.
+            Finite values, or NaN where one is missing.
 
         Returns
         -------
@@ -183,10 +205,13 @@ class GaussianMixtures:
         array([[-0.92, -5.42]], dtype=float32)
         """
         frames = self.frames(x)
-        scores = np.empty((len(frames), len(self.means)), np.float32)
+        scores = np.zeros((len(frames), self.states), np.float32)
 
         def score(block: slice) -> None:
-            _score(self._packed, _finite(frames[block]), *self._scratch(), scores[block])
+            for part in self._parts(frames[block]):
+                own = scores[block][part.rows]
+                _score(part.packed, part.values, *part.scratch(), own)
+                scores[block][part.rows] = own
 
         parallel_map(score, _blocks(frames))
         return scores
@@ -197,7 +222,7 @@ class GaussianMixtures:
         Parameters
         ----------
         x : array_like, shape (frames, D)
-            Finite values.
+            Finite values, or NaN where one is missing.
         posteriors : ndarray, shape (frames, S)
             The share of each frame that belongs to each state.
         floor : ndarray, shape (D,)
@@ -223,12 +248,17 @@ class GaussianMixtures:
             raise ValueError(f"posteriors must have shape {(len(frames), states)}, not {shares.shape}")
 
         def accumulate(block: slice) -> np.ndarray:
-            sums = lane_table(states, components, 1 + 2 * dimensions)
-            _accumulate(self._packed, _finite(frames[block]), shares[block], *self._scratch(), sums)
-            return sums.sum(axis=-1, dtype=float)
+            """(4, S, M, D): each feature's occupancy, its weighted sums of z and z squared, and the whole occupancy."""
+            totals = np.zeros((4, states, components, dimensions))
+            for part in self._parts(frames[block]):
+                sums = lane_table(states, components, 1 + 2 * len(part.features))
+                _accumulate(part.packed, part.values, shares[block][part.rows], *part.scratch(), sums)
+                by_kind = np.split(sums.sum(axis=-1, dtype=float), [1, 1 + len(part.features)], axis=2)
+                totals[:3, ..., part.features] += np.broadcast_arrays(*by_kind)
+                totals[3] += by_kind[0]
+            return totals
 
-        totals = np.sum(parallel_map(accumulate, _blocks(frames)), axis=0)
-        occupancy, sum_z, sum_z_squared = np.split(totals, [1, 1 + dimensions], axis=2)
+        occupancy, sum_z, sum_z_squared, whole = np.sum(parallel_map(accumulate, _blocks(frames)), axis=0)
         used = occupancy > _LEAST_OCCUPANCY
         divisor = np.maximum(occupancy, _LEAST_OCCUPANCY)
         mean_z = sum_z / divisor
@@ -236,7 +266,7 @@ class GaussianMixtures:
         # z counts from the old mean, in units of sqrt(2 * old variance).
         means = np.where(used, self.means + mean_z * np.sqrt(2 * self.variances), self.means)
         variances = np.where(used, np.maximum(variance_z * 2 * self.variances, floor), self.variances)
-        weights = np.maximum(normalise(occupancy[..., 0], self.weights), _LEAST_WEIGHT)
+        weights = np.maximum(normalise(whole[..., 0], self.weights), _LEAST_WEIGHT)
         return GaussianMixtures(weights / weights.sum(axis=1, keepdims=True), means, variances)
 
     def sample(self, states: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -261,15 +291,8 @@ class GaussianMixtures:
         >>> mixtures.sample(np.array([0, 0, 1]), np.random.default_rng(0)).shape
         (3, 1)
         """
-        thresholds = np.cumsum(self.weights[:, :-1], axis=1)[states]
-        components = (rng.random((len(states), 1)) >= thresholds).sum(axis=1)
+        components = draw(self.weights, states, rng)
         return rng.normal(self.means[states, components], np.sqrt(self.variances[states, components]))
-
-
-def _finite(frames: np.ndarray) -> np.ndarray:
-    if not np.isfinite(frames).all():
-        raise ValueError("frames must be finite")
-    return frames
 
 
 def _blocks(frames: np.ndarray) -> list[slice]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from chmm import inference
-from chmm.hmm import GMMHMM
+from chmm.models import GMMHMM
 from chmm.transitions import Transitions
 
 STATES_PER_LABEL = 3

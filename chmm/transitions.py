@@ -58,6 +58,17 @@ def normalise(counts: np.ndarray, fallback: np.ndarray) -> np.ndarray:
     return np.divide(counts, totals, out=np.array(fallback, float), where=totals > _LEAST_COUNT)
 
 
+def free_parameters(distributions: np.ndarray) -> int:
+    """How many values training may choose in distributions along the last axis, whose zeros stay as they are."""
+    return int(np.count_nonzero(distributions)) - distributions.size // distributions.shape[-1]
+
+
+def draw(distributions: np.ndarray, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A random column (frames,) for each of these `rows` (frames,) of some distributions."""
+    thresholds = np.cumsum(distributions[:, :-1], axis=1)[rows]
+    return (rng.random((len(rows), 1)) >= thresholds).sum(axis=1)
+
+
 @dataclass(frozen=True, eq=False, init=False)
 class Transitions:
     """A Markov chain of S states, as `viterbi` and the other inference functions take it.

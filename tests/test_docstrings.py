@@ -24,7 +24,7 @@ SHOWN = "\n".join(page.read_text("utf-8") for page in PAGES)
 CLASSES = [
     *(f"annotate:{name}" for name in ("Annotation", "Detector", "Scheme")),
     *(f"annotate.turns:{name}" for name in ("TurnModel", "Stream", "Forecast")),
-    *(f"chmm:{name}" for name in ("GMMHMM", "CoupledHMM", "Dyad")),
+    *(f"chmm:{name}" for name in ("GMMHMM", "CategoricalHMM", "CoupledHMM", "Dyad")),
     "annotate.learning.outcomes:CrossValidation",
     "annotate.plots:Picture",
     "annotate.report:Report",

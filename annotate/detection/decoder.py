@@ -13,7 +13,7 @@ import numpy as np
 from annotate.detection.group import frames_near_talk, partner_tables
 from annotate.labels.spans import SILENCE, SPEECH, is_token
 from chmm import Transitions, forward_backward, viterbi
-from chmm.coupled import couple
+from chmm.joint import couple
 from chmm.topology import STATES_PER_LABEL, replace_short
 
 # Internal labels. A label from a file cannot clash with them, since its outer white space is stripped.

@@ -18,7 +18,7 @@ def select(
     decoded: Decoded, decoder: Decoder, weights: np.ndarray, duration: float, threshold: float | None
 ) -> SpeakerLabels:
     """`weights` give the confidences. With no `threshold`, the tokens are those on the best path."""
-    tokens, near_misses = [], []
+    tokens, near_misses = list[Span](), list[Span]()
     chances = confidences(decoded.candidates, weights).round(_CONFIDENCE_DIGITS).tolist()
     for candidate, confidence in zip(decoded.candidates, chances, strict=True):
         is_chosen = candidate.on_path if threshold is None else confidence >= threshold

@@ -16,7 +16,7 @@ from annotate.learning.training_data import Example, label_set
 from annotate.learning.transitions import Channels, add_pre_labels, fit_joint_matrix, fit_single_chain
 from annotate.support.progress import map_with_progress
 from chmm import GaussianMixtures
-from chmm.mixtures import variance_floor
+from chmm.spread import variance_floor
 from chmm.topology import UNKNOWN, LabelModel, fit_label_model, runs
 from cqt_f0 import F0_COLUMNS, MFCC_COLUMNS
 

@@ -41,7 +41,7 @@ def _tokens_with_forms(examples: Sequence[Example], label: str) -> tuple[np.ndar
     means, forms = [], []
     for example in examples:
         for speaker, channel in zip(example.speakers, example.features, strict=False):
-            for token in example.reference.tokens(speaker) if speaker in example.reference.tiers else []:
+            for token in example.reference.tokens(speaker) if speaker and speaker in example.reference.tiers else []:
                 steps = channel.values[steps_of(channel.heard, token.frames.start, token.frames.stop)]
                 if token.label == label and token.form and len(steps):
                     means.append(steps.mean(axis=0, dtype=np.float32))

@@ -10,7 +10,7 @@ from annotate.detection.group import partner_tables
 from annotate.labels.spans import FEEDBACK, FILLER, SILENCE, SPEECH
 from annotate.learning.settings import Coupling
 from chmm import Dyad, Transitions, viterbi
-from chmm.coupled import count_joint_transitions, estimate_joint_matrix, reestimate_joint_matrix
+from chmm.joint import PRIOR_FRAMES, count_joint_transitions, estimate_joint_matrix, reestimate_joint_matrix
 from chmm.topology import STATES_PER_LABEL, UNKNOWN, constrain, join_labels, mark_before, runs, stay_probabilities
 
 Channels = Sequence[np.ndarray]  # one array for each speaker of a recording
@@ -94,7 +94,8 @@ def fit_joint_matrix(
     counts = count_joint_transitions(
         (alignment[end - n : end] for n, end in zip(lengths, ends, strict=True)), single.states
     )
-    matrix = estimate_joint_matrix(counts, single.matrix)
+    independent = np.kron(single.matrix, single.matrix)
+    matrix = estimate_joint_matrix(counts, PRIOR_FRAMES * independent, independent)
     for _ in range(_COUPLED_ITERATIONS if coupling == "baum-welch" else 0):
         matrix = reestimate_joint_matrix(single, matrix, pieces)
     return matrix

@@ -61,7 +61,7 @@ def to_scorer(network: Network) -> NetworkScorer:
             extra_options=options,
         )
         encoder = Encoder(small.read_bytes(), mel_bands())
-    layer = np.zeros((encoder.width + 1, OUTPUTS), np.float32)
-    layer[:HEAD_WIDTH], layer[-1] = network.classify.weight.detach().T, network.classify.bias.detach()
-    details = DetailHead(TOKEN_FORMS, layer[:, FORM_COLUMNS], layer[:, [ONSET_COLUMN]])
-    return NetworkScorer(encoder, layer[:, LABEL_COLUMNS], LABELS, details)
+    last = np.zeros((encoder.width + 1, OUTPUTS), np.float32)
+    last[:HEAD_WIDTH], last[-1] = network.classify.weight.detach().T, network.classify.bias.detach()
+    details = DetailHead(TOKEN_FORMS, last[:, FORM_COLUMNS], last[:, [ONSET_COLUMN]])
+    return NetworkScorer(encoder, last[:, LABEL_COLUMNS], LABELS, details)

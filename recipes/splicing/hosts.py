@@ -38,7 +38,7 @@ class Host:
         """A stretch of speech that lasts about so long. Most begin or end where the reader did."""
         number = rng.integers(len(self.units))
         cuts, frames = self._cuts[number], max(seconds * 100, _SHORTEST_FRAMES)
-        one_end = pick([0, 0, cuts[-1], cuts[-1], pick(cuts, rng)], rng)
+        one_end = pick([0, 0, cuts[-1], cuts[-1], rng.choice(cuts)], rng)
         lengths = np.abs(cuts - one_end)
         other_end = cuts[np.argmin(np.abs(lengths - frames) + 1e4 * (lengths < _SHORTEST_FRAMES / 2))]
         piece = self.units[number][min(one_end, other_end) * HOP : max(one_end, other_end) * HOP].copy()

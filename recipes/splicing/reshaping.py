@@ -26,7 +26,7 @@ Melody = Callable[[float, float, prosody.Manner, np.random.Generator], prosody.C
 
 
 def pick[Choice](choices: Sequence[Choice], rng: np.random.Generator) -> Choice:
-    return choices[rng.integers(len(choices))]
+    return choices[int(rng.integers(len(choices)))]
 
 
 class Reshaper:

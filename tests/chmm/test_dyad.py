@@ -28,7 +28,7 @@ def test_repeats_to_a_higher_rate():
 
 
 def test_refuses_what_would_break_the_clock():
-    with pytest.raises(ValueError, match="one shape"):
+    with pytest.raises(ValueError, match="equally many"):
         Dyad(np.zeros(3), np.zeros(4))
     with pytest.raises(ValueError, match="multiple"):
         DYAD.at_rate(30)
