@@ -1,5 +1,7 @@
 """Forms, and the splitting of tokens that follow each other."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -19,7 +21,13 @@ def default():
 
 @pytest.fixture(scope="module")
 def proposed(default, session_wav):
-    return default.annotate(session_wav)
+    """The example's labels, as a model with forms gives them."""
+    found = default.annotate(session_wav)
+    forms = {"A": ["um", "uh", "mm-hm"], "B": ["mm-hm", "yeah", "um"]}
+    tokens = {k: [replace(t, form=form) for t, form in zip(found.tokens(k), forms[k], strict=True)] for k in forms}
+    tiers = {k: sorted([*tokens[k], *(span for span in found.tiers[k] if span.label == "speech")]) for k in forms}
+    histories = {k: replace(found.history(k), proposals=tokens[k]) for k in forms}
+    return replace(found, tiers=tiers, provenance=replace(found.provenance, histories=histories))
 
 
 @given(st.lists(st.integers(0, 60), unique=True), st.integers(0, 60), st.integers(0, 20))
@@ -43,7 +51,7 @@ def tokens_with_onsets(detector, onsets, gap=slice(0)):
     by_label[:20, 0] = by_label[80:, 0] = by_label[20:80, 3] = 0
     by_label[gap] = [-0.5, -14, -14, -1]
     logits = np.tile(np.float32([1, 0, 0, -5]), (50, 1))
-    logits[25:, 2], logits[np.array(onsets, int) // 2, 3] = 2, 1
+    logits[25:, 2], logits[np.array(onsets, int) // 2, 3] = 3, 1
     scored = Scored(np.repeat(by_label, 3, axis=1), Details(FORMS, logits, np.arange(100)))
     tokens = detector.label([scored], 1.0).tokens("A")
     return [(token.frames.start, token.frames.stop, token.form) for token in tokens]
@@ -59,7 +67,8 @@ def test_an_onset_near_an_edge_splits_nothing(default, onsets):
     assert tokens_with_onsets(default, onsets) == [(20, 80, "um")]
 
 
-def test_the_example_gets_its_forms(proposed):
+def test_the_example_gets_its_forms(default, session_wav):
+    proposed = default.annotate(session_wav)
     forms = {speaker: [token.form for token in proposed.tokens(speaker)] for speaker in "AB"}
     assert forms == {"A": ["um", "uh", "mm-hm"], "B": ["mm-hm", "yeah", "um"]}
     assert all(miss.form for speaker in "AB" for miss in proposed.history(speaker).near_misses)
