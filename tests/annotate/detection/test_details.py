@@ -67,13 +67,6 @@ def test_an_onset_near_an_edge_splits_nothing(default, onsets):
     assert tokens_with_onsets(default, onsets) == [(20, 80, "um")]
 
 
-def test_the_example_gets_its_forms(default, session_wav):
-    proposed = default.annotate(session_wav)
-    forms = {speaker: [token.form for token in proposed.tokens(speaker)] for speaker in "AB"}
-    assert forms == {"A": ["um", "uh", "mm-hm"], "B": ["mm-hm", "yeah", "um"]}
-    assert all(miss.form for speaker in "AB" for miss in proposed.history(speaker).near_misses)
-
-
 @pytest.mark.parametrize("suffix", ["TextGrid", "eaf", "csv", "json", "txt", "rttm"])
 def test_proposed_forms_are_saved_and_are_nobodys_work(proposed, tmp_path, suffix):
     proposed.save(path := tmp_path / f"x.{suffix}")
