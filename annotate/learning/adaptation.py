@@ -16,7 +16,7 @@ from annotate.detection.detector import Detector
 from annotate.detection.network_scorer import NetworkScorer
 from annotate.detection.specialists import Anchors, Specialist
 from annotate.labels.spans import UNSURE, Span, is_token
-from annotate.learning.anchors import find_kinds, summarise
+from annotate.learning.anchors import find_anchors, find_kinds, summarise
 from annotate.learning.head_fitting import Steps, fit_head, make_lesson, penalty_scale, seed_new_labels
 from annotate.learning.held_back import Comparison, cut_into_pieces, score_piece
 from annotate.learning.new_labels import with_labels
@@ -174,8 +174,8 @@ def adapt(start: Detector, examples: Sequence[Example]) -> tuple[Detector, Check
     does, and the figures behind that choice. Warnings name every label that was not learned, and say why.
     """
     assert isinstance(start.scorer, NetworkScorer)
-    old, anchors = start.scorer.outputs, start.scorer.anchors
-    start = replace(start, origin={})
+    old, anchors = start.scorer.outputs, find_anchors(start.scorer)
+    start = replace(start, scorer=replace(start.scorer, anchors=anchors), origin={})
     offered = [label for label in label_set(examples) if label not in old]
     new = _worth_trying(offered, examples, _MOST_LABELS - len(start.decoder.labels))
 

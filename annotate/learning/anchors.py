@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.cluster.hierarchy import fclusterdata
 
+from annotate.detection.detector import Detector
 from annotate.detection.network_scorer import Embedding, NetworkScorer
 from annotate.detection.specialists import Anchors, Kinds
 
@@ -62,6 +63,16 @@ def summarise(scorer: NetworkScorer, recordings: Sequence[Sequence[Embedding]]) 
         _largest_axes(np.cov(profiles.T, bias=True), _RECORDING_AXES),
         _largest_axes(balanced, _STEP_AXES),
     )
+
+
+def find_anchors(scorer: NetworkScorer) -> Anchors | None:
+    """The scorer's own anchors. One that was stored without any borrows the default model's, if it has its network."""
+    if scorer.anchors:
+        return scorer.anchors
+    default = Detector.load().scorer
+    if isinstance(default, NetworkScorer) and default.encoder.network == scorer.encoder.network:
+        return default.anchors
+    return None
 
 
 def find_kinds(anchors: Anchors | None, recordings: Sequence[Sequence[Embedding]]) -> Kinds:

@@ -170,6 +170,13 @@ def test_swapped_tiers_replace_nothing(default, toys, caplog):
     assert labels_of(kept, toys[0].features) == labels_of(default, toys[0].features)
 
 
+def test_a_model_stored_without_anchors_borrows_those_of_its_network(default, toys, voices, tmp_path):
+    replace(default, scorer=replace(default.scorer, anchors=None)).save(tmp_path / "old.chmm")
+    adapted, check = adapt(Detector.load(tmp_path / "old.chmm"), toys[:5])
+    assert check.replaced
+    assert labels_of(adapted, voices) == labels_of(default, voices)
+
+
 def test_a_model_of_version_1_with_another_network_is_checked_too(root, toy_corpus):
     start = Detector.load(root / "tests" / "files" / "version1" / "neural.chmm")
     examples = load_examples(toy_corpus, start.scorer.extract)
