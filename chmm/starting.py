@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from chmm.categories import MISSING, Categories
+from chmm.categories import Categories
+from chmm.fitting import is_observed
 from chmm.mixtures import GaussianMixtures
 from chmm.spread import tamed, variance_floor
 from chmm.transitions import Transitions
@@ -42,7 +43,7 @@ def gaussian_start(
     x: np.ndarray, lengths: Sequence[int], states: int, components: int, rng: np.random.Generator
 ) -> tuple[Transitions, GaussianMixtures]:
     """From frames (frames, D), in which NaN is a missing value."""
-    floor, is_known = variance_floor(x), ~np.isnan(x).all(axis=1)
+    floor, is_known = variance_floor(x), is_observed(x)
     values = tamed(x[is_known])
     values = np.where(np.isnan(values), np.nanmedian(values, axis=0), values)
     points = (values - values.mean(axis=0)) / np.sqrt(values.var(axis=0) + floor)
@@ -70,7 +71,7 @@ def categorical_start(
     """From symbols (frames,). States last, so frames among like symbols are likely to share one."""
     from scipy.ndimage import uniform_filter1d
 
-    is_known = x != MISSING
+    is_known = is_observed(x)
     indicators = (x[is_known, None] == np.arange(symbols)).astype(np.float32)
     path = np.full(len(x), _UNCLUSTERED)
     path[is_known] = _clusters(uniform_filter1d(indicators, _NEIGHBOURS, axis=0), states, rng)

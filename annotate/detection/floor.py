@@ -10,9 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from annotate.labels.spans import FRAME_RATE
+from annotate.labels.tiers import UNIT_GAP
+
 PARTNERS, NOBODYS, OWN = 1, 0, -1
 _SILENCE, _SPEECH = 0, 1  # the first two labels of every decoder
-_UNIT_GAP = 20  # frames
+_UNIT_GAP = round(UNIT_GAP * FRAME_RATE)
 _OWN_LEAD_IN = 10  # frames. The path often gives the start of a token to speech
 
 

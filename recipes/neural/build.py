@@ -40,7 +40,7 @@ def trained_network(workspace: Workspace, name: str) -> Network:
         return network
 
     def real_english() -> list[Monologue]:
-        return list(english.labelled_tracks(workspace, _assembled(workspace, "first"), held_out=False))
+        return list(english.labelled_tracks(workspace, _assembled(workspace, "first")))
 
     supplies = Supplies(workspace, "train")
     material = {kind: load_material(supplies, kind, real_english) for kind in schedule.shares}

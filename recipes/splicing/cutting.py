@@ -5,10 +5,10 @@ import parselmouth
 from scipy import signal
 
 from chmm.topology import runs
+from cqt_f0 import HOP
 from recipes.simulator import RATE
 from recipes.simulator.sounds import unit_power
 
-HOP = RATE // 100
 _MURMUR, _FORMANTS, _HISS = (80, 450), (450, 3000), (3000, 7900)  # in hertz
 _USUAL_PITCH = 160.0
 

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 from scipy import signal
 
-from cqt_f0 import find_activity, frame_power
+from cqt_f0 import HOP, find_activity, frame_power
 from recipes.banks import Part, read_bank
 from recipes.simulator import RATE
-from recipes.splicing.cutting import HOP, pitch_of
+from recipes.splicing.cutting import pitch_of
 from recipes.splicing.reshaping import pick
 
 _DIP = 14  # decibels. So deep a dip in loudness is mostly a stop or the edge of a word

@@ -9,13 +9,13 @@ import soundfile
 import soxr
 from scipy import signal
 
-from cqt_f0 import find_activity, frame_power
+from cqt_f0 import HOP, find_activity, frame_power
 from recipes.banks import Part, read_bank
 from recipes.simulator import RATE, sounds
 from recipes.simulator.acoustics import convolve, decibels, room_response
 from recipes.simulator.sounds import unit_power
 from recipes.simulator.staging import SPEECH_LEVEL, Dialogue
-from recipes.splicing.cutting import HOP, faded, voiced_part
+from recipes.splicing.cutting import faded, voiced_part
 from recipes.splicing.hosts import Host
 from recipes.splicing.reshaping import pick
 
