@@ -131,7 +131,12 @@ def _origin(stream: av.AudioStream, opening: Sequence[av.AudioFrame]) -> float:
     if _kind(stream) == "mov" and len(opening) == 2 and is_gap_between(*opening):
         # A fragmented file cannot say that it starts late, so its first packet is stretched back to zero.
         return min(opening[1].time or 0, float((films[0].start_time or 0) * (films[0].time_base or 0)))
-    return max(container.start_time or 0, 0) / av.time_base
+    start = max(container.start_time or 0, 0) / av.time_base
+    if stream.codec_context.name in ("wmav1", "wmav2") and opening:
+        # The timestamps count the encoder's delay, which is two frames for Microsoft's and one for FFmpeg's.
+        frames = 1 if container.metadata.get("encoder", "").startswith("Lavf") else 2
+        return start + frames * opening[0].samples / opening[0].rate
+    return start
 
 
 def _blocks(

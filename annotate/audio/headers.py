@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
+from uuid import UUID
 
 from annotate.audio.joins import next_part, read_at
 from annotate.support.errors import InputError
@@ -21,6 +22,8 @@ _WAV_MARKS = (b"RIFF", b"RF64", b"BW64")
 _LONGEST_OGG_PAGE = 65_307
 _OGG_HEADER_BYTES = 27  # before a page's table of segments, whose length is the last of them
 _MATROSKA_MARK, _MATROSKA_SEGMENT = b"\x1a\x45\xdf\xa3", b"\x18\x53\x80\x67\x01"  # the 1 announces a size of 7 bytes
+_ASF_MARK = UUID("75B22630-668E-11CF-A6D9-00AA0062CE6C").bytes_le  # Windows Media
+_ASF_FILE_PROPERTIES = UUID("8CABDCA1-A947-11CF-8EE4-00C00C205365").bytes_le
 
 
 class Header(NamedTuple):
@@ -65,6 +68,10 @@ def _inspect(file: BinaryIO, start: int, size: int) -> tuple[Header, int]:
         length = int.from_bytes(opening[4:8], "little")
     elif opening[:4] == b"riff":  # Wave64
         length = int.from_bytes(opening[16:24], "little")
+    elif opening[:4] == b"caff":
+        length = _end_of_caf_sound(file, size)
+    elif opening[:16] == _ASF_MARK:
+        length = _asf_length(opening)
     elif opening[:4] == _MATROSKA_MARK and (stated := opening.partition(_MATROSKA_SEGMENT)[2][:7]) != b"\xff" * 7:
         length = int.from_bytes(stated)
     if _is_placeholder(length):
@@ -109,6 +116,26 @@ def _wav(file: BinaryIO, start: int, size: int) -> tuple[Header, int]:
     is_finished = size - end < _STRAY_BYTES or after == size
     is_finished = is_finished or bool(re.match(rb"(?s)\0?(?:[A-Za-z_][\w ]{3}...\0|ID3|TAG)", read_at(file, end, 9)))
     return Header(is_wav=True, unfinished_wav=not is_finished), end - _STRAY_BYTES
+
+
+def _end_of_caf_sound(file: BinaryIO, size: int) -> int:
+    """Each chunk begins with a name of 4 bytes and a length of 8."""
+    end = 8
+    for _ in range(_MOST_CHUNKS):
+        if end >= size:
+            break
+        chunk = read_at(file, end, 12)
+        end += 12 + int.from_bytes(chunk[4:])
+        if chunk[:4] == b"data":
+            break
+    return end
+
+
+def _asf_length(opening: bytes) -> int:
+    """A live broadcast has a flag which says that the length is not valid."""
+    properties = opening.partition(_ASF_FILE_PROPERTIES)[2]
+    is_broadcast = int.from_bytes(properties[72:76], "little") & 1
+    return 0 if is_broadcast else int.from_bytes(properties[24:32], "little")
 
 
 def _end_of_last_ogg_page(file: BinaryIO, size: int) -> int:

@@ -1,4 +1,4 @@
-"""Finds the loud sounds that are nobody's voice, and would be taken for a speaker's level: tones and bangs."""
+"""Finds the stretches of a channel that would falsify its level, its noise or its leak: tones, bangs and outages."""
 
 import numpy as np
 
@@ -25,15 +25,36 @@ _SHARP_PEAK = 5.5  # the loudest frame against the mean
 _TINY = 1e-30
 _MOST_VOICE_WINDOWS = 25
 
+_NOTHING, _QUIET = 10 ** (-90 / 10), 10 ** (-10 / 10)  # of the speaker's level
+_SHORTEST_OUTAGE = 30  # frames
+_LONGEST_HOLD = 120  # frames for which a noise gate stays open in a pause
+
 
 def find_disturbances(signal: Signal, power: np.ndarray) -> np.ndarray:
-    """(frames,): whether each frame of a signal, whose `frame_power` is given, lies in a tone or a bang."""
+    """(frames,): whether each frame of a signal, whose `frame_power` is given, lies in a disturbance."""
     if len(power) == 0:
         return np.zeros(0, bool)
     syllables = moving_mean(power, SYLLABLE_FRAMES)
     tones = _find_tones(syllables)
     syllables[tones] = 0
-    return tones | _find_bangs(signal, power, syllables)
+    return tones | _find_bangs(signal, power, syllables) | _find_outages(power, syllables)
+
+
+def _find_outages(power: np.ndarray, syllables: np.ndarray) -> np.ndarray:
+    """An outage is digital silence in a channel that has some sound in its other pauses.
+
+    Behind a noise gate, every pause is digital silence. That is the channel's true noise, and shows that nothing leaks.
+    """
+    outages = np.zeros(len(power), bool)
+    if power.min() > _NOTHING * syllables.max():  # as nearly always, so the level need not be found
+        return outages
+    level = speech_level(syllables)
+    is_nothing = power <= _NOTHING * level
+    starts, stops, is_pause = runs(~is_nothing & (syllables < _QUIET * level))
+    if not np.any(is_pause & (stops - starts > _LONGEST_HOLD)):
+        return outages
+    starts, stops, is_silent = runs(is_nothing)
+    return np.repeat(is_silent & (stops - starts >= _SHORTEST_OUTAGE), stops - starts)
 
 
 def _find_tones(syllables: np.ndarray) -> np.ndarray:

@@ -18,7 +18,7 @@ def is_only_hiss(activity: Activity) -> bool:
 class Sound(NamedTuple):
     signal: Signal
     activity: Activity
-    usable: np.ndarray  # (frames,): the recorder ran, and heard neither a tone nor a bang
+    usable: np.ndarray  # (frames,): the recorder ran, and had no tone, bang or outage
 
     @classmethod
     def of(cls, signal: Signal, recorded: slice = slice(None)) -> Sound:

@@ -14,12 +14,11 @@ def encode(path, samples, codec, rate=48_000, options=None, video=False, delay=0
         picture = container.add_stream("mpeg4", 5, width=16, height=16) if video else None
         parts = np.split(samples, len(samples)) if split else [samples]
         layout = layout or ("mono" if len(parts[0]) == 1 else "stereo")
-        streams = [container.add_stream(codec, rate, layout=layout) for _ in parts]
+        streams = [container.add_stream(codec, rate, layout=layout, bit_rate=32_000 * len(part)) for part in parts]
         if video:
             container.mux(picture.encode(av.VideoFrame(16, 16, "yuv420p")) + picture.encode())
         packets = []
         for stream, part in zip(streams, parts, strict=True):
-            stream.codec_context.bit_rate = 32_000 * len(part)
             for first in range(0, part.shape[1], 4096):
                 frame = av.AudioFrame.from_ndarray(part[:, first : first + 4096].copy(), "fltp", layout)
                 frame.rate, frame.time_base, frame.pts = rate, Fraction(1, rate), round(delay * rate) + first

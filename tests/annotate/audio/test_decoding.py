@@ -31,6 +31,13 @@ def piped_aiff(path, samples):
     path.write_bytes(data)
 
 
+def unfinished_caf(path, samples):
+    soundfile.write(path, samples, 16_000)
+    data = bytearray(path.read_bytes())
+    data[data.index(b"data") + 4 : data.index(b"data") + 12] = b"\xff" * 8
+    path.write_bytes(data)
+
+
 def sound(*arguments, **options):
     return lambda path, samples: soundfile.write(path, samples, 16_000, *arguments, **options)
 
@@ -40,7 +47,9 @@ FINISHED = {
     "rf64.wav": sound(format="RF64"),
     "x.sph": sound(format="NIST"),
     "opus.opus": sound("OPUS", format="OGG"),
-    **{f"x.{suffix}": sound() for suffix in ("flac", "ogg", "mp3", "aiff", "w64", "au")},
+    **{f"x.{suffix}": sound() for suffix in ("flac", "ogg", "mp3", "aiff", "w64", "au", "caf")},
+    "x.wma": lambda path, x: encode(path, x, "wmav2", 16_000),
+    "x.wmv": lambda path, x: encode(path, x, "wmav2", 32_000, video=True),
     "x.mka": lambda path, x: encode(path, x, "libopus"),
     "x.avi": lambda path, x: encode(path, x, "pcm_s16le", video=True),
     "lame.mp3": lambda path, x: encode(path, x, "libmp3lame"),
@@ -52,7 +61,7 @@ STREAMED = {
     **{f"size {size}.wav": patched_wav(size) for size in (0, 64_000, 0x7FFF_F000, 2**32 - 1)},
     "size with its header.wav": patched_wav(384_044),
     "piped.aiff": piped_aiff,
-    "x.caf": sound(),
+    "unfinished.caf": unfinished_caf,
     "two tracks.ogg": lambda path, x: encode(path, x, "libopus", split=True),
     "no header.mp3": lambda path, x: encode(path, x, "libmp3lame", 16_000, {"write_xing": "0"}),
     "late sound.mov": lambda path, x: encode(path, x[4000:], "pcm_s16le", video=True, delay=0.25),

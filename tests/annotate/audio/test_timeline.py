@@ -53,6 +53,16 @@ def test_the_time_before_a_late_track_says_nothing_of_its_leak(samples, tmp_path
     assert [token.start for token in labels.tokens("B")] == pytest.approx([3.07, 5.97, 7.72], abs=0.05)
 
 
+@pytest.mark.parametrize(("channel", "start", "end"), [(1, 0, 2), (1, 3.9, 5.6), (0, 4.9, 9.5), (1, 8.6, 12)])
+def test_a_stretch_of_zeros_says_nothing_of_a_channels_leak(samples, channel, start, end):
+    silenced = samples.copy()
+    silenced[round(start * 16_000) : round(end * 16_000), channel] = 0
+    labels = annotate.Detector.load().annotate(silenced, rate=16_000)
+    for side, speaker in enumerate("AB"):
+        expected = [time for time, own in TOKENS if own == side and not (side == channel and start < time < end)]
+        assert [token.start for token in labels.tokens(speaker)] == pytest.approx(expected, abs=0.1)
+
+
 def test_a_broadcast_starts_with_its_first_timestamp(samples, tmp_path):
     encode(tmp_path / "x.ts", samples, "ac3", delay=3600)
     assert worst_error(tmp_path / "x.ts", samples) < 0.01
@@ -129,9 +139,8 @@ CASES = (
 
 @pytest.mark.parametrize("name", CASES.split())
 def test_files_that_went_wrong_elsewhere(shared, samples, name):
-    assert worst_error(shared / "files" / "cases" / name, samples) < {"rate_change.mp3": 0.1, "session.wma": 0.04}.get(
-        name, 0.005
-    )
+    # Between the two parts of that mp3, the encoders left 95 ms of silence, which a player plays too.
+    assert worst_error(shared / "files" / "cases" / name, samples) < (0.1 if name == "rate_change.mp3" else 0.005)
 
 
 def test_a_coding_that_ffmpeg_lacks_is_named(shared):
