@@ -13,23 +13,43 @@ from annotate.cli import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+STUDY = ROOT / "docs" / "study.md"
+BLOCK = re.compile(r"^```(\w+)(?: (\S+))?\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if re.search("```(sh|python)", page.read_text("utf-8"))], ids=lambda page: page.name
-)
-@pytest.mark.usefixtures("desk")
-def test_commands_and_snippets_run(page):
+def run_page(page):
+    """Returns the names that its Python leaves behind. A block whose fence names a file is saved as that file."""
     names = {}
-    for language, code in BLOCK.findall(page.read_text("utf-8")):
+    for language, file, code in BLOCK.findall(page.read_text("utf-8")):
         if language == "python":
             exec(code, names)
-        elif language == "toml":
-            Path(code.splitlines()[0].removeprefix("# ")).write_text(code, "utf-8")
+        elif language == "toml" or file:
+            Path(file or code.splitlines()[0].removeprefix("# ")).write_text(code, "utf-8")
         for command in re.findall(r"(?m)(?:^|&& )chmm (.*)", code) if language == "sh" else ():
             result = CliRunner().invoke(main, shlex.split(command, comments=True), catch_exceptions=False)
             assert result.exit_code == 0, f"chmm {command}\n{result.output}"
+    return names
+
+
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if page != STUDY and re.search("```(sh|python)", page.read_text("utf-8"))],
+    ids=lambda page: page.name,
+)
+@pytest.mark.usefixtures("desk")
+def test_commands_and_snippets_run(page):
+    run_page(page)
+
+
+@pytest.mark.usefixtures("desk")
+def test_the_worked_study_plots_what_each_person_said():
+    # In each recording, one voice says um twice, and the other says uh.
+    axes = run_page(STUDY)["axes"]
+    assert [label.get_text() for label in axes.get_xticklabels()] == ["Anna", "Bo", "Cleo", "Dan"]
+    uh, um = ([bar.get_height() for bar in bars] for bars in axes.containers)
+    assert [own > other for own, other in zip(um, uh, strict=True)] == [True, False, True, False]
+    assert [own > 0 for own in uh[1::2]] == [True, True]
+    assert Path("uh-um.png").stat().st_size > 5000
 
 
 @pytest.mark.parametrize("script", sorted((ROOT / "examples").glob("*.py")), ids=lambda path: path.name)

@@ -1,4 +1,4 @@
-"""Tokens with confidences: those on the best path, and the near misses that only the posteriors show."""
+"""Tokens with confidences: those on the best path, and the near misses beside it."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -7,7 +7,7 @@ import numpy as np
 
 from annotate.detection.decoder import Decoder
 from annotate.detection.details import Details, Scored
-from annotate.detection.floor import OWN, Floor, floors
+from annotate.detection.floor import Floor, Setting, floors
 from annotate.labels.spans import FEEDBACK, FRAME_RATE, PROPOSED, Span
 from chmm.topology import STATES_PER_LABEL, runs
 
@@ -29,8 +29,7 @@ class Candidate(NamedTuple):
     peak: float  # of the label's posterior over these frames
     mean: float
     margin: float  # by which its evidence beats the best other label's, on average. Unlike those, it never saturates
-    floor: int  # whose it was, as `annotate.detection.floor` counts it
-    is_within_speech: bool
+    setting: Setting
 
 
 class Decoded(NamedTuple):
@@ -81,31 +80,52 @@ def _parts(start: int, stop: int, margins: np.ndarray, details: Details) -> Iter
 def _candidates(
     decoder: Decoder, evidence: np.ndarray, track: np.ndarray, posteriors: np.ndarray, details: Details, floor: Floor
 ) -> list[Candidate]:
-    """The tokens on the path, and the bumps of the posteriors between them. They are in order and disjoint."""
+    """The tokens on the path, and the near misses between them. They are in order and disjoint."""
     tokens, shortest = decoder.tokens, max(decoder.shortest_token, 1)
 
-    def measured(start: int, stop: int, label: int, *, on_path: bool) -> Candidate:
-        own, margin = posteriors[start:stop, tokens.index(label)], _margins(evidence[start:stop], label).mean()
-        peak, mean = float(own.max()), float(own.sum()) / len(own)
-        setting = floor.holder(start), floor.is_within_speech(start, stop)
-        return Candidate(start, stop, decoder.labels[label], on_path, peak, mean, float(margin), *setting)
+    def measured(start: int, stop: int, label: int, margins: np.ndarray, *, on_path: bool) -> Candidate:
+        own = posteriors[start:stop, tokens.index(label)]
+        peak, mean, margin = float(own.max()), float(own.mean()), float(margins.mean())
+        return Candidate(start, stop, decoder.labels[label], on_path, peak, mean, margin, floor.setting(start, stop))
 
     starts, stops, labels = runs(track)
     chosen = np.isin(labels, tokens)
     candidates, free = [], np.ones(len(track), bool)
     for start, stop, label in zip(*(values[chosen].tolist() for values in (starts, stops, labels)), strict=True):
-        parts = _parts(start, stop, _margins(evidence[start:stop], label), details)
-        candidates += [measured(*part, label, on_path=True) for part in parts]
+        margins = _margins(evidence[start:stop], label)
+        for first, last in _parts(start, stop, margins, details):
+            candidates.append(measured(first, last, label, margins[first - start : last - start], on_path=True))
         free[max(0, start - _CLEARANCE) : stop + _CLEARANCE] = False
 
-    any_token = posteriors @ np.ones(len(tokens), np.float32)
-    starts, stops, raised = runs(free & (any_token > _FAINTEST))
+    searches = [(posteriors, _FAINTEST)]
+    if decoder.faintest_odds is not None:
+        searches.append((_frame_odds(decoder, evidence), decoder.faintest_odds))
+    for strengths, least in searches:
+        for start, stop in _bumps(strengths @ np.ones(len(tokens), np.float32) * free, least, shortest):
+            label = tokens[strengths[start:stop].sum(axis=0).argmax()]
+            candidates.append(measured(start, stop, label, _margins(evidence[start:stop], label), on_path=False))
+            free[max(0, start - _CLEARANCE) : stop + _CLEARANCE] = False
+    return sorted(candidates)
+
+
+def _frame_odds(decoder: Decoder, evidence: np.ndarray) -> np.ndarray:
+    """(frames, tokens): each token's odds against silence or speech, and at most 1.
+
+    A slight doubt in each frame adds up over a token and leaves it no posterior, although a person should hear it.
+    """
+    by_label = evidence[:, ::STATES_PER_LABEL]
+    log_odds = (by_label[:, decoder.tokens] - np.maximum(by_label[:, :1], by_label[:, 1:2])) / np.float32(decoder.scale)
+    return np.exp(np.minimum(log_odds, 0))
+
+
+def _bumps(strength: np.ndarray, least: float, shortest: int) -> Iterator[tuple[int, int]]:
+    """The frames around the peak of each stretch in which the strength (frames,) stays above the least."""
+    starts, stops, raised = runs(strength > least)
     worth_a_look = raised & (stops - starts >= shortest)
     for first, last in zip(starts[worth_a_look].tolist(), stops[worth_a_look].tolist(), strict=True):
-        start, stop = (first + edge for edge in _around_peak(any_token[first:last]))
+        start, stop = (first + edge for edge in _around_peak(strength[first:last]))
         if stop - start >= shortest:
-            candidates.append(measured(start, stop, tokens[posteriors[start:stop].sum(axis=0).argmax()], on_path=False))
-    return sorted(candidates)
+            yield start, stop
 
 
 def _around_peak(bump: np.ndarray) -> tuple[int, int]:
@@ -119,7 +139,7 @@ def _around_peak(bump: np.ndarray) -> tuple[int, int]:
 
 
 def _cues_of(candidate: Candidate) -> tuple[float, ...]:
-    is_feedback, floor = candidate.label == FEEDBACK, candidate.floor
+    is_feedback, floor = candidate.label == FEEDBACK, candidate.setting.holder
     return (
         *(candidate.peak, candidate.mean, candidate.stop - candidate.start),  # `cues` puts these on a log scale
         1,
@@ -127,7 +147,7 @@ def _cues_of(candidate: Candidate) -> tuple[float, ...]:
         is_feedback,
         floor if is_feedback else 0,
         0 if is_feedback else floor,
-        is_feedback and floor == OWN and candidate.is_within_speech,  # as in "okay, so" in the middle of a turn
+        is_feedback and candidate.setting.is_in_own_turn,  # as in "okay, so" in the middle of a turn
     )
 
 

@@ -41,6 +41,7 @@ class Decoder:
     scale: float  # evidence counts this much: neighbouring frames are far from independent
     biases: np.ndarray  # (labels,), added to each frame's scaled evidence: the calibrated log priors
     coupled_posteriors: bool = True  # slow, and not needed where tokens come from the best path
+    faintest_odds: float | None = None  # of a token in single frames, for a near miss that the posteriors do not show
 
     def __post_init__(self) -> None:
         if self.labels[:2] != (SILENCE, SPEECH) or not all(isinstance(label, str) for label in self.labels):
@@ -131,8 +132,8 @@ class Decoder:
         arrays = {"start": self.single.start, "transitions": self.single.matrix, "biases": self.biases}
         if self.joint_matrix is not None:
             arrays["joint_transitions"] = self.joint_matrix
-        header = {name: getattr(self, name) for name in ("labels", "shortest_token", "scale", "coupled_posteriors")}
-        return header, arrays
+        names = "labels", "shortest_token", "scale", "coupled_posteriors", "faintest_odds"
+        return {name: getattr(self, name) for name in names}, arrays
 
     @classmethod
     def restore(cls, header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Decoder:
@@ -144,6 +145,7 @@ class Decoder:
             float(header["scale"]),
             arrays["biases"],
             bool(header["coupled_posteriors"]),
+            None if header.get("faintest_odds") is None else float(header["faintest_odds"]),
         )
         _ = decoder.joint  # built now, so that a damaged matrix is found on loading
         return decoder

@@ -32,6 +32,7 @@ from annotate.support.files import PathLike
 
 SHIPPED = ("default", "classic")
 _SHIPPED_FOLDER = Path(__file__).parents[1] / "models"
+_CUES_BEFORE_FORMAT_4 = 4
 _LARGEST_SCORE = 1e18  # no model that has been trained is so sure, and the kernels' sums would overflow
 
 
@@ -240,10 +241,12 @@ class Detector:
     @classmethod
     def _restore(cls, header: dict[str, Any], arrays: dict[str, Any], origin: Mapping[str, str]) -> Detector:
         weights = arrays["confidence_weights"].astype(float)
+        if len(weights) == _CUES_BEFORE_FORMAT_4:
+            weights = np.pad(weights, (0, candidates.CUES - len(weights)))
         return cls(
             SCORERS[header["kind"]].restore(header["scorer"], arrays),
             Decoder.restore(header["decoder"], arrays),
-            np.pad(weights, (0, candidates.CUES - len(weights))),  # before format 4, there were fewer cues
+            weights,
             None if header["threshold"] is None else float(header["threshold"]),
             dict(header["training"]),
             origin,

@@ -16,7 +16,14 @@ from annotate.labels.tiers import UNIT_GAP
 PARTNERS, NOBODYS, OWN = 1, 0, -1
 _SILENCE, _SPEECH = 0, 1  # the first two labels of every decoder
 _UNIT_GAP = round(UNIT_GAP * FRAME_RATE)
-_OWN_LEAD_IN = 10  # frames. The path often gives the start of a token to speech
+_OWN_LEAD_IN = 50  # frames. So little speech before a token does not take the floor, as in "oh, yeah"
+
+
+class Setting(NamedTuple):
+    """The talk around a token. With nobody else to hear, nothing is known: in a mix, the speech may be anyone's."""
+
+    holder: int = NOBODYS  # of the floor, as the token began
+    is_in_own_turn: bool = False  # it is deep in the speaker's own speech, or next to it while the floor is theirs
 
 
 class Floor(NamedTuple):
@@ -25,15 +32,19 @@ class Floor(NamedTuple):
     own: np.ndarray  # their speech; -1 before any
     others: np.ndarray | None  # anyone else's speech or tokens; None if there is nobody else
 
-    def holder(self, start: int) -> int:
-        """Whose it was at this frame."""
+    def setting(self, start: int, stop: int) -> Setting:
+        """That of a token over these frames."""
         if self.others is None:
-            return NOBODYS
-        return PARTNERS if self.others[start] > self.own[max(start - _OWN_LEAD_IN, 0)] else OWN
+            return Setting()
+        earlier = start - _OWN_LEAD_IN
+        holder = PARTNERS if self.others[start] > (self.own[earlier] if earlier >= 0 else -1) else OWN
+        if holder == OWN:
+            return Setting(holder, self._speaks(start - _UNIT_GAP, stop + _UNIT_GAP))
+        return Setting(holder, all(self._speaks(frame - _UNIT_GAP, frame) for frame in (earlier, start)))
 
-    def is_within_speech(self, start: int, stop: int) -> bool:
-        """Whether these frames share their unit with the speaker's own speech."""
-        return bool(self.own[min(stop + _UNIT_GAP, len(self.own) - 1)] >= max(start - _UNIT_GAP, 0))
+    def _speaks(self, first: int, last: int) -> bool:
+        """Whether they speak in any frame from `first` to `last`, which may lie outside the recording."""
+        return last >= 0 and bool(self.own[min(last, len(self.own) - 1)] >= max(first, 0))
 
 
 def _last_true(mask: np.ndarray) -> np.ndarray:

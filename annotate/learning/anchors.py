@@ -3,15 +3,18 @@
 `annotate.detection.specialists` defines a recording's profile, traits and likeness.
 """
 
+import hashlib
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 from scipy.cluster.hierarchy import fclusterdata
 
-from annotate.detection.detector import Detector
 from annotate.detection.network_scorer import Embedding, NetworkScorer
 from annotate.detection.specialists import Anchors, Kinds
+from annotate.support import model_file
 
+FIRST_RELEASES_ANCHORS = Path(__file__).parents[1] / "models" / "anchors-0.1.0.chmm"
 _RECORDING_AXES = 48
 _STEP_AXES = 96
 # Two groups of recordings are one kind if their mean likeness is above this. Unrelated speech has about 0, and a
@@ -66,13 +69,12 @@ def summarise(scorer: NetworkScorer, recordings: Sequence[Sequence[Embedding]]) 
 
 
 def find_anchors(scorer: NetworkScorer) -> Anchors | None:
-    """The scorer's own anchors. One that was stored without any borrows the default model's, if it has its network."""
+    """The scorer's own anchors. Release 0.1.0 stored none, so those of its network are shipped by themselves."""
     if scorer.anchors:
         return scorer.anchors
-    default = Detector.load().scorer
-    if isinstance(default, NetworkScorer) and default.encoder.network == scorer.encoder.network:
-        return default.anchors
-    return None
+    with model_file.opened(FIRST_RELEASES_ANCHORS) as (header, arrays, _):
+        is_that_network = hashlib.sha256(scorer.encoder.network).hexdigest() == header["network"]
+        return Anchors(**arrays) if is_that_network else None
 
 
 def find_kinds(anchors: Anchors | None, recordings: Sequence[Sequence[Embedding]]) -> Kinds:

@@ -32,10 +32,16 @@ def judge(decoder: Decoder, example: Example, scored: Sequence[Scored]) -> list[
     return judged
 
 
-def fit_confidence(decoder: Decoder, scored: Iterable[tuple[Example, Sequence[Scored]]]) -> np.ndarray:
-    """Weights for `candidates.confidences`, from examples and what the scorer said about them."""
+def fit_confidence(
+    decoder: Decoder, scored: Iterable[tuple[Example, Sequence[Scored]]], used: int = CUES
+) -> np.ndarray:
+    """Weights for `candidates.confidences`, from examples and what the scorer said about them.
+
+    Only the first `used` cues get a weight.
+    """
     judged = [pair for pairs in parallel_map(lambda item: judge(decoder, *item), scored) for pair in pairs]
     correct = [is_true for _, is_true in judged]
     if min(correct.count(True), correct.count(False)) < _FEWEST_OF_EACH:
         return MEAN_POSTERIOR
-    return LogisticRegression(fit_intercept=False).fit(cues([c for c, _ in judged]), correct).coef_[0]
+    regression = LogisticRegression(fit_intercept=False).fit(cues([c for c, _ in judged])[:, :used], correct)
+    return np.pad(regression.coef_[0], (0, CUES - used))

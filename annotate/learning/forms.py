@@ -42,8 +42,9 @@ def _tokens_with_forms(examples: Sequence[Example], label: str) -> tuple[np.ndar
     for example in examples:
         for speaker, channel in zip(example.speakers, example.features, strict=False):
             for token in example.reference.tokens(speaker) if speaker and speaker in example.reference.tiers else []:
-                steps = channel.values[steps_of(channel.heard, token.frames.start, token.frames.stop)]
-                if token.label == label and token.form and len(steps):
+                if token.label != label or not token.form:
+                    continue
+                if len(steps := channel.values[steps_of(channel.heard, token.frames.start, token.frames.stop)]):
                     means.append(steps.mean(axis=0, dtype=np.float32))
                     forms.append(token.form)
     return np.array(means), forms

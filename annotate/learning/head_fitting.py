@@ -67,7 +67,8 @@ def make_lesson(
     """
     tokens = np.array([is_token(label) for label in outputs])
     allowed_by_label = np.eye(len(outputs), dtype=bool)
-    allowed_by_label[~tokens] |= np.array([label in unmarked for label in outputs])
+    is_unmarked = np.array([label in unmarked for label in outputs])
+    allowed_by_label[~tokens] |= is_unmarked
     if not marks_speech:
         allowed_by_label[~tokens] |= ~tokens
     parts, presumed_plain = [], []
@@ -84,11 +85,21 @@ def make_lesson(
         weights[easy] = 0
         weights[easy[_EVERY_EASY // 2 :: _EVERY_EASY]] = _EVERY_EASY
         used = weights > 0
-        parts.append((channel.values[used], (beliefs * allowed / agreement[:, None])[used], weights[used]))
+        targets = _narrowed(beliefs * allowed, unchanged=is_unmarked & ~tokens[labels, None])
+        parts.append((channel.values[used], targets[used], weights[used]))
 
         presumed_plain.append(np.zeros(piece.frames, bool))
         presumed_plain[-1][channel.heard] = np.repeat(held, FRAMES_PER_STEP)[: len(channel.heard)]
     return Lesson(Steps(*(np.concatenate(field) for field in zip(*parts, strict=True))), presumed_plain)
+
+
+def _narrowed(beliefs: np.ndarray, unchanged: np.ndarray) -> np.ndarray:
+    """The allowed labels' beliefs (steps, outputs), scaled to sum to 1, except where they are to stay `unchanged`.
+
+    That a sound is speech and not silence is no evidence for a token which the corpus does not mark.
+    """
+    kept, rest = beliefs * unchanged, beliefs * ~unchanged
+    return kept + rest / rest.sum(axis=1, keepdims=True) * (1 - kept.sum(axis=1, keepdims=True))
 
 
 def seed_new_labels(head: np.ndarray, steps: Steps, new: np.ndarray) -> np.ndarray:

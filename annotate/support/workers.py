@@ -1,6 +1,7 @@
 """Runs jobs on this machine's cores, or on a Dask cluster, behind one interface."""
 
 import logging
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -53,7 +54,10 @@ class _Cluster(Workers):
         self._client, self._has_workers = client, True
 
     def share(self, value: Any) -> Any:
-        return self._client.submit(_same, value, pure=False)
+        with warnings.catch_warnings():
+            # Dask would advise scattering a large model, but what is scattered is lost with its worker.
+            warnings.filterwarnings("ignore", "Sending large graph")
+            return self._client.submit(_same, value, pure=False)
 
     def keep(self, function: Callable[..., Any], jobs: Sequence[tuple[Any, ...]], description: str) -> list[Any]:
         return self._submit(function, jobs)

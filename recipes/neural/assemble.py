@@ -1,6 +1,7 @@
 """Gives a trained network its decoder and its confidences, from recordings that it was not trained on."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,7 +14,8 @@ from annotate.learning.transitions import fit_joint_matrix, fit_single_chain, la
 
 EVIDENCE_SCALE = 0.3
 SHORTEST_TOKEN = 7
-THRESHOLD = 0.4  # F is highest where the threshold is about half of it
+THRESHOLD = 0.35  # F is highest here, on the validation recordings
+FAINTEST_ODDS = 0.01  # there, a little over 0.4 of what `--threshold review` proposes is then true
 
 
 def assemble(scorer: NetworkScorer, held_out: Sequence[Example]) -> Detector:
@@ -24,4 +26,5 @@ def assemble(scorer: NetworkScorer, held_out: Sequence[Example]) -> Detector:
     single = fit_single_chain(labels, recordings, label_stays(recordings, len(labels)))
     joint = fit_joint_matrix(single, recordings, tables, "viterbi")
     decoder = Decoder(tuple(labels), single, joint, SHORTEST_TOKEN, EVIDENCE_SCALE, np.zeros(len(labels)))
+    decoder = replace(decoder, faintest_odds=FAINTEST_ODDS)
     return Detector(scorer, decoder, fit_confidence(decoder, zip(held_out, scored, strict=True)), THRESHOLD, {})

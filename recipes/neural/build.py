@@ -1,7 +1,8 @@
-"""Builds the `default` model in two stages.
+"""Builds the `default` model in three stages.
 
 The first network hears neither the parliament corpus nor the real English talk. It helps to label that talk, and then
-goes on learning from both, as the second.
+goes on learning from both, as the second. That one is good at fillers and noises, but has unlearned many real response
+words, since its real speech holds so few. So the last starts from the mean of the two, and hears more of them.
 """
 
 from dataclasses import asdict, replace
@@ -17,15 +18,24 @@ from recipes.neural.assemble import assemble
 from recipes.neural.export import to_scorer
 from recipes.neural.finetune import Schedule, finetune
 from recipes.neural.network import Network
-from recipes.neural.supplies import Monologue, Supplies, load_material
+from recipes.neural.supplies import Supplies, load_material
 from recipes.neural.targets import OUTPUTS
+from recipes.splicing.spontaneous import Monologue
 from recipes.workspace import LICENCE, Workspace
 
 ENCODER = "openai/whisper-base"
 SCHEDULES = {
     "first": Schedule({"spliced": 47, "synthetic": 33, "loose": 14, "reading": 6}, steps=700),
-    "default": Schedule(
+    "second": Schedule(
         {"spliced": 30, "synthetic": 20, "loose": 12, "reading": 5, "parliament": 20, "english": 13}, steps=3400, seed=1
+    ),
+    "default": Schedule(
+        {"spliced": 14, "talk": 18, "synthetic": 27, "loose": 9, "reading": 4, "parliament": 15, "english": 13},
+        steps=1400,
+        encoder_rate=6e-5,
+        head_rate=5e-4,
+        seed=2,
+        feedback_handicaps={"parliament": 3, "reading": 3, "english": 1.5},
     ),
 }
 
@@ -44,10 +54,17 @@ def trained_network(workspace: Workspace, name: str) -> Network:
 
     supplies = Supplies(workspace, "train")
     material = {kind: load_material(supplies, kind, real_english) for kind in schedule.shares}
-    start = Network(ENCODER, OUTPUTS) if name == "first" else trained_network(workspace, "first")
-    network = finetune(start, material, schedule, path.with_suffix(".checkpoint"))
+    network = finetune(_starting_point(workspace, name), material, schedule, path.with_suffix(".checkpoint"))
     with replacing(path) as temporary:
         torch.save(network.state_dict(), temporary)
+    return network
+
+
+def _starting_point(workspace: Workspace, name: str) -> Network:
+    """The mean of the earlier stages' weights."""
+    network, stages = Network(ENCODER, OUTPUTS), list(SCHEDULES)
+    if earlier := [trained_network(workspace, stage).state_dict() for stage in stages[: stages.index(name)]]:
+        network.load_state_dict({key: torch.stack([own[key] for own in earlier]).mean(0) for key in earlier[0]})
     return network
 
 

@@ -8,9 +8,9 @@ import soxr
 
 from annotate import Detector
 from recipes.neural import pseudo_labels
-from recipes.neural.supplies import Monologue
 from recipes.neural.teacher import transcribe
 from recipes.simulator import RATE
+from recipes.splicing.spontaneous import Monologue
 from recipes.workspace import Workspace
 
 _HELD_OUT = "bank"  # these calls have the most voices and the fewest tokens

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -12,11 +12,12 @@ from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 from torch.utils.data import DataLoader, Dataset
 
 from annotate.detection.network_inputs import to_log_mel
+from annotate.labels.spans import FEEDBACK
 from annotate.support.writing import replacing
 from recipes.neural.loss import loss_of
 from recipes.neural.material import Material
 from recipes.neural.network import BANDS, Network
-from recipes.neural.targets import is_surely_token
+from recipes.neural.targets import LABELS, is_surely_token
 
 _WINDOW_FRAMES = (60, 120, 200, 300, 400, 600, 600, 600)
 _CHECKPOINT_STEPS = 100
@@ -34,6 +35,9 @@ class Schedule:
     encoder_rate: float = 1.5e-4
     head_rate: float = 1e-3
     seed: int = 0
+    # Feedback is rare in some kinds of material. There its logit is lowered by this much before the loss is taken, so
+    # that the network need not learn to expect none wherever speech sounds like that kind.
+    feedback_handicaps: Mapping[str, float] = field(default_factory=dict)
 
 
 class Windows(Dataset):
@@ -43,13 +47,15 @@ class Windows(Dataset):
         self._material, self._schedule = [material[name] for name in schedule.shares], schedule
         self._tokens = [np.flatnonzero(is_surely_token(own.targets)) for own in self._material]
         self._shares = np.array(list(schedule.shares.values())) / sum(schedule.shares.values())
+        self._handicaps = torch.tensor([float(schedule.feedback_handicaps.get(name, 0)) for name in schedule.shares])
 
-    def __getitem__(self, step: int) -> tuple[Tensor, Tensor]:
+    def __getitem__(self, step: int) -> tuple[Tensor, Tensor, Tensor]:
+        """The inputs, the targets, and each window's handicap for feedback."""
         rng = np.random.default_rng([self._schedule.seed, step])
         frames = int(rng.choice(_WINDOW_FRAMES))
         kinds = rng.choice(len(self._shares), self._schedule.batch_frames // frames, p=self._shares)
         inputs, targets = zip(*(self._window(kind, frames, rng) for kind in kinds), strict=True)
-        return torch.from_numpy(np.stack(inputs)), torch.from_numpy(np.stack(targets))
+        return torch.from_numpy(np.stack(inputs)), torch.from_numpy(np.stack(targets)), self._handicaps[kinds]
 
     def _window(self, kind: int, frames: int, rng: np.random.Generator) -> Material:
         (inputs, targets), tokens = self._material[kind], self._tokens[kind]
@@ -105,10 +111,11 @@ def finetune(network: Network, material: Mapping[str, Material], schedule: Sched
     steps, losses = range(pace.last_epoch + 1, schedule.steps + 1), []
     batches = DataLoader(Windows(material, schedule), None, sampler=steps, num_workers=4 if has_gpu else 0)
     network.train()
-    for step, (inputs, targets) in zip(steps, batches, strict=True):
+    for step, (inputs, targets, handicaps) in zip(steps, batches, strict=True):
         with torch.autocast(device, torch.bfloat16, enabled=has_gpu):
-            logits = network.logits(network(inputs.to(device)))
-        loss = loss_of(logits.float(), targets.to(device))
+            logits = network.logits(network(inputs.to(device))).float()
+        logits[..., LABELS.index(FEEDBACK)] -= handicaps.to(device)[:, None]
+        loss = loss_of(logits, targets.to(device))
         optimiser.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(learning.values(), 1)

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from annotate import Annotation, Span
+from annotate import Annotation
 from annotate.corpus.pairing import Entry, labelled_recordings
 from annotate.support.writing import replacing
 from chmm.runtime import parallel_map
@@ -21,9 +21,10 @@ from recipes.simulator.corpus import scripts_of
 from recipes.simulator.script import Unit, quick_replies
 from recipes.simulator.staging import Dialogue
 from recipes.splicing.dialogues import splice
-from recipes.splicing.hosts import load_hosts
+from recipes.splicing.hosts import Host, readers
 from recipes.splicing.ingredients import gather
-from recipes.splicing.reshaping import pick
+from recipes.splicing.reshaping import Reshaper, pick
+from recipes.splicing.spontaneous import Monologue, enriched, talkers
 from recipes.splicing.stock import Stock, make_stock
 from recipes.splicing.surroundings import Surroundings
 from recipes.splicing.voiced_words import voiced_words
@@ -31,13 +32,12 @@ from recipes.workspace import Workspace
 
 _THOUSANDS_OF_SOUNDS = {"train": 10, "validation": 1.5, "test": 1.5}
 _SYNTHETIC_VOICES = 60  # that add lone words to the stock
-_SPLICED_DIALOGUES, _LOOSE_RECORDINGS = 1400, 900
+_SPLICED_DIALOGUES, _TALKED_DIALOGUES, _LOOSE_RECORDINGS = 1400, 700, 900
+_ENGLISH_WEIGHT = 4  # among the hosts, since parliament has five times as many
 _SYNTHETIC_VERSIONS, _PARLIAMENT_VERSIONS, _ENGLISH_VERSIONS = 6, 3, 7
 SYNTHETIC_DIALOGUES = 60  # of each of two splits
 _RICHEST_SCRIPTS = 1500
 _HELD_OUT_CLIPS = 6  # every so-manyth clip of the parliament corpus is kept from the network
-
-Monologue = tuple[np.ndarray, list[Span]]
 
 logger = logging.getLogger(__name__)
 
@@ -67,7 +67,7 @@ class Supplies:
 
     @cached_property
     def surroundings(self) -> Surroundings:
-        return Surroundings.load(self.train, self.part, load_hosts(self.train, self.part))
+        return Surroundings.load(self.train, self.part, readers(self.train, self.part))
 
     @cached_property
     def _units(self) -> list[Unit]:
@@ -77,15 +77,33 @@ class Supplies:
     def _scripts(self) -> list:
         return scripts_of(self.workspace.data, "train" if self.part == "train" else "test")[:_RICHEST_SCRIPTS]
 
-    def spliced(self, rng: np.random.Generator, *, brisk: bool = False, stock: Stock | None = None) -> Dialogue:
+    def spliced(
+        self,
+        rng: np.random.Generator,
+        *,
+        brisk: bool = False,
+        stock: Stock | None = None,
+        hosts: list[Host] | None = None,
+    ) -> Dialogue:
         """A stretch of a meeting in real voices, or if `brisk`, short turns that mostly open with feedback."""
         script = quick_replies(self._units[:: rng.integers(5, 15)], rng) if brisk else pick(self._scripts, rng)
-        return splice(script, self.surroundings.hosts, stock or self.stock, rng)
+        return splice(script, hosts or self.surroundings.hosts, stock or self.stock, rng)
 
 
 def parliament_clips(workspace: Workspace, *, held_out: bool) -> list[Entry]:
     entries = labelled_recordings(workspace.data / "train" / "parliament")
     return [entry for position, entry in enumerate(entries) if (position % _HELD_OUT_CLIPS == 0) == held_out]
+
+
+def _speeches(workspace: Workspace) -> list[Monologue]:
+    return [
+        (soundfile.read(entry.source.audio, dtype="float32")[0], Annotation.load(entry.labels).tokens("A"))
+        for entry in parliament_clips(workspace, held_out=False)
+    ]
+
+
+def _pieces(monologues: Sequence[Monologue]) -> list[Monologue]:
+    return [piece for whole in monologues for piece in material.cut(*whole, seconds=30)]
 
 
 def _render(supplies: Supplies, kind: str, english: Callable[[], list[Monologue]]) -> Iterable[list[Material]]:
@@ -98,12 +116,21 @@ def _render(supplies: Supplies, kind: str, english: Callable[[], list[Monologue]
     def monologues(pieces: Sequence[Monologue], versions: int) -> Iterable:
         return each(lambda piece, rng: material.from_monologue(*piece, versions, surroundings, rng), pieces)
 
-    def spliced(number: int, rng: np.random.Generator) -> list[Material]:
-        return material.from_dialogue(supplies.spliced(rng, brisk=number % 4 == 0), surroundings, rng)
+    def spliced(count: int, brisk_every: int, stock: Stock, hosts: list[Host]) -> Iterable:
+        def make(number: int, rng: np.random.Generator) -> list[Material]:
+            dialogue = supplies.spliced(rng, brisk=number % brisk_every == 0, stock=stock, hosts=hosts)
+            return material.from_dialogue(dialogue, surroundings, rng)
+
+        return each(make, range(count))
 
     match kind:
         case "spliced":
-            return each(spliced, range(_SPLICED_DIALOGUES))
+            return spliced(_SPLICED_DIALOGUES, 4, stock, surroundings.hosts)
+        case "talk":
+            tracks, rng = english(), np.random.default_rng(0)
+            richer = enriched(stock, tracks, Reshaper(gather(supplies.train, "train"), rng), rng)
+            hosts = talkers(_speeches(workspace)) + talkers(_pieces(tracks)) * _ENGLISH_WEIGHT
+            return spliced(_TALKED_DIALOGUES, 2, richer, hosts)
         case "synthetic":
             paths = (
                 workspace.dry("train", SYNTHETIC_DIALOGUES) + workspace.dry("replies", SYNTHETIC_DIALOGUES)
@@ -117,13 +144,9 @@ def _render(supplies: Supplies, kind: str, english: Callable[[], list[Monologue]
             )
             return monologues([(clip.samples, []) for clip in clips], 0)
         case "parliament":
-            speeches = [
-                (soundfile.read(entry.source.audio, dtype="float32")[0], Annotation.load(entry.labels).tokens("A"))
-                for entry in parliament_clips(workspace, held_out=False)
-            ]
-            return monologues(speeches, _PARLIAMENT_VERSIONS)
+            return monologues(_speeches(workspace), _PARLIAMENT_VERSIONS)
     assert kind == "english"
-    return monologues([piece for whole in english() for piece in material.cut(*whole, seconds=30)], _ENGLISH_VERSIONS)
+    return monologues(_pieces(english()), _ENGLISH_VERSIONS)
 
 
 def load_material(supplies: Supplies, kind: str, english: Callable[[], list[Monologue]]) -> Material:

@@ -1,6 +1,7 @@
-"""The readers whose real speech stands in for the words of a script."""
+"""The people whose real speech stands in for the words of a script."""
 
 from collections import defaultdict
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -47,11 +48,17 @@ class Host:
         return piece
 
 
-def load_hosts(train: Path, part: Part) -> list[Host]:
-    units = defaultdict[str, list[np.ndarray]](list)
-    for clip in (clip for bank in ("read-native", "read-learners") for clip in read_bank(train, bank, part)):
-        activity = find_activity(frame_power(clip.samples))
+def hosts_of(clips: Iterable[tuple[Hashable, np.ndarray]]) -> list[Host]:
+    """From pairs of a speaker and some of their samples."""
+    units = defaultdict[Hashable, list[np.ndarray]](list)
+    for speaker, samples in clips:
+        activity = find_activity(frame_power(samples))
         gain = np.float32(np.sqrt(3 / activity.level))  # loud vowels have some three times the power of speech
         for start, stop in activity.units[np.diff(activity.units).ravel() >= _SHORTEST_FRAMES + 2]:
-            units[clip.speaker].append(clip.samples[start * HOP : stop * HOP] * gain)
+            units[speaker].append(samples[start * HOP : stop * HOP] * gain)
     return [Host(own) for own in units.values() if len(own) >= _FEWEST_UNITS]
+
+
+def readers(train: Path, part: Part) -> list[Host]:
+    clips = (clip for bank in ("read-native", "read-learners") for clip in read_bank(train, bank, part))
+    return hosts_of((clip.speaker, clip.samples) for clip in clips)

@@ -37,21 +37,21 @@ class Reshaper:
 
     def uh(self) -> np.ndarray:
         vowel = self._piece(self._person(lambda person: person.vowels).vowels)
-        return self._finish(self._sustain([vowel], [self._seconds(0.1, 0.8)], prosody.hesitation))
+        return self._finish(self._sustain([vowel], [self._between(0.1, 0.8)], prosody.hesitation))
 
     def um(self) -> np.ndarray:
         person = self._person(lambda person: person.vowels)
-        lengths = [self._seconds(0.09, 0.45), self._seconds(0.08, 0.45)]
+        lengths = [self._between(0.09, 0.45), self._between(0.08, 0.45)]
         return self._finish(
             self._sustain([self._piece(person.vowels), self._nasal(person)], lengths, prosody.hesitation)
         )
 
     def level_hum(self) -> np.ndarray:
         """A filler with closed lips. Often only the partner's talk tells it from feedback."""
-        return self._finish(self._sustain([self._any_nasal()], [self._seconds(0.25, 0.8)], prosody.hesitation))
+        return self._finish(self._sustain([self._any_nasal()], [self._between(0.25, 0.8)], prosody.hesitation))
 
     def mm(self) -> np.ndarray:
-        hum = self._sustain([self._any_nasal()], [self._seconds(0.16, 0.6)], prosody.response)
+        hum = self._sustain([self._any_nasal()], [self._between(0.16, 0.6)], prosody.response)
         return self._finish(self._aspirate(hum, 0) if self._rng.random() < 0.4 else hum)
 
     def mm_hm(self) -> np.ndarray:
@@ -60,7 +60,7 @@ class Reshaper:
 
     def um_hum(self) -> np.ndarray:
         person = self._person(lambda person: person.vowels)
-        opening = self._piece(person.vowels)[: round(self._seconds(0.04, 0.09) * RATE)]
+        opening = self._piece(person.vowels)[: round(self._between(0.04, 0.09) * RATE)]
         nasal = self._nasal(person)
         return self._two_syllables(cross_faded(opening, nasal, 0.02), nasal[::-1])
 
@@ -72,16 +72,16 @@ class Reshaper:
         person = self._person(lambda person: person.glides)
         glide = pick(person.glides, self._rng)
         pieces = [part_of(glide, 0, 0.5), part_of(glide, 0.4, self._rng.uniform(0.8, 0.95))]
-        lengths = [len(pieces[0]) / RATE * self._rng.uniform(0.7, 1.4), self._seconds(0.09, 0.3)]
+        lengths = [len(pieces[0]) / RATE * self._rng.uniform(0.7, 1.4), self._between(0.09, 0.3)]
         if person.vowels and self._rng.random() < 0.5:  # the mouth goes on opening
             pieces.append(part_of(pick(person.vowels, self._rng), 0.15, 0.85))
-            lengths[1:] = [lengths[1] / 2, self._seconds(0.08, 0.22)]
+            lengths[1:] = [lengths[1] / 2, self._between(0.08, 0.22)]
         return self._finish(self._sustain(pieces, lengths, prosody.response))
 
     def aha(self) -> np.ndarray:
         """Slower than "uh-huh" and with more friction, as Spanish "ajá" has."""
         rng, vowels = self._rng, self._person(lambda person: person.vowels).vowels
-        lengths = [self._seconds(0.16, 0.36), self._seconds(0.25, 0.55)]
+        lengths = [self._between(0.16, 0.36), self._between(0.25, 0.55)]
         sound = self._sustain([self._piece(vowels), self._piece(vowels)], lengths, prosody.response)
         return self._finish(self._aspirate(sound, rng.uniform(0.3, 0.45), air=(-16, -5)))
 
@@ -89,8 +89,8 @@ class Reshaper:
         """The s of "yes", and then its y."""
         person = self._person(lambda person: person.glides and person.hisses)
         vowel = part_of(pick(person.glides, self._rng), 0.05, 0.42)
-        hiss = pick(person.hisses, self._rng)[: round(self._seconds(0.08, 0.2) * RATE)] * self._seconds(0.1, 0.7)
-        vowel = self._sustain([vowel], [self._seconds(0.1, 0.25)], prosody.response)
+        hiss = pick(person.hisses, self._rng)[: round(self._between(0.08, 0.2) * RATE)] * self._between(0.1, 0.7)
+        vowel = self._sustain([vowel], [self._between(0.1, 0.25)], prosody.response)
         return self._finish(cross_faded(hiss, vowel, 0.015))
 
     def okay(self) -> np.ndarray:
@@ -98,20 +98,21 @@ class Reshaper:
         rng, person = self._rng, self._person(lambda person: person.glides and person.ohs)
         glide = pick(person.glides, rng)[::-1]
         ending = part_of(glide, rng.uniform(0.15, 0.35), rng.uniform(0.75, 0.95))
-        ending = self._sustain([ending], [self._seconds(0.13, 0.32)], prosody.response)
-        release = self._air(unit_power(part_of(glide, 0.55, 0.95)))[: round(self._seconds(0.025, 0.07) * RATE)]
-        release = release * np.linspace(1, 0.4, len(release)) * self._seconds(0.15, 0.5)
-        opening = self._sustain([pick(person.ohs, rng)], [self._seconds(0.06, 0.15)], prosody.response)
-        opening = faded(opening, 0.015, 0.015) * self._seconds(0.4, 1.1)
-        closure = np.zeros(round(self._seconds(0.025, 0.07) * RATE))
+        ending = self._sustain([ending], [self._between(0.13, 0.32)], prosody.response)
+        release = self._air(unit_power(part_of(glide, 0.55, 0.95)))[: round(self._between(0.025, 0.07) * RATE)]
+        release = release * np.linspace(1, 0.4, len(release)) * self._between(0.15, 0.5)
+        opening = self._sustain([pick(person.ohs, rng)], [self._between(0.06, 0.15)], prosody.response)
+        opening = faded(opening, 0.015, 0.015) * self._between(0.4, 1.1)
+        closure = np.zeros(round(self._between(0.025, 0.07) * RATE))
         return self._finish(np.r_[opening, closure, cross_faded(release, ending, 0.012)])
 
-    def retuned(self, word: np.ndarray) -> np.ndarray:
-        """A whole word, with the melody and the pace of talk."""
+    def retuned(self, word: np.ndarray, stretch: tuple[float, float] = (0.6, 1.4)) -> np.ndarray:
+        """A whole word, with the melody and the pace of talk. Its length changes by a factor within `stretch`."""
         melody = pick([prosody.response, prosody.response, prosody.hesitation], self._rng)
-        return faded(self._sustain([word], [len(word) / RATE * self._seconds(0.6, 1.4)], melody), 0.01, 0.02)
+        return faded(self._sustain([word], [len(word) / RATE * self._between(*stretch)], melody), 0.01, 0.02)
 
-    def _seconds(self, least: float, most: float) -> float:
+    def _between(self, least: float, most: float) -> float:
+        """A length or a factor, drawn evenly on a log scale."""
         return float(np.exp(self._rng.uniform(np.log(least), np.log(most))))
 
     def _person(self, has: Callable[[Person], object]) -> Person:
@@ -147,7 +148,7 @@ class Reshaper:
         return unit_power(prosody.reshape(sound, np.array(edges), stretches, [contour], manner, rng))
 
     def _two_syllables(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        lengths = [self._seconds(0.11, 0.28), self._seconds(0.16, 0.42)]
+        lengths = [self._between(0.11, 0.28), self._between(0.16, 0.42)]
         sound = self._sustain([first, second], lengths, prosody.response)
         return self._finish(self._aspirate(sound, self._rng.uniform(0.33, 0.52)))
 

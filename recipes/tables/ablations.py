@@ -5,12 +5,11 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
 
 from annotate import Detector
-from annotate.detection.candidates import cues
+from annotate.detection.candidates import CUES
 from annotate.labels.spans import FEEDBACK, FILLER, SPEECH
-from annotate.learning.calibration import judge
+from annotate.learning.calibration import fit_confidence
 from annotate.learning.training_data import Example, Extract, load_examples
 from annotate.metrics.counts import Counts, Key
 from chmm.runtime import parallel_map
@@ -56,13 +55,9 @@ def trials(supplies: Supplies, extract: Extract) -> dict[str, list[Example]]:
 
 
 def without_floor(detector: Detector, examples: Sequence[Example]) -> Detector:
-    """The detector with confidences that are fitted anew to the examples, and know nothing of who spoke last."""
-    by_example = parallel_map(
-        lambda e: judge(detector.decoder, e, detector.scorer.score_features(e.features)), examples
-    )
-    candidates, truths = zip(*(pair for pairs in by_example for pair in pairs), strict=True)
-    regression = LogisticRegression(fit_intercept=False).fit(cues(list(candidates))[:, :-_PARTNER_CUES], truths)
-    return replace(detector, confidence_weights=np.pad(regression.coef_[0], (0, _PARTNER_CUES)))
+    """The detector without any use of who spoke last, and with its confidences fitted anew to the examples."""
+    scored = ((example, detector.scorer.score_features(example.features)) for example in examples)
+    return replace(detector, confidence_weights=fit_confidence(detector.decoder, scored, CUES - _PARTNER_CUES))
 
 
 def _tally(detector: Detector, examples: Sequence[Example], label: str) -> np.ndarray:

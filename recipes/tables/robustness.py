@@ -42,7 +42,7 @@ def _annotate_copy(
         copy = Path(folder, f"copy.{suffix}")
         resampled = soxr.resample(samples, original, rate or original)
         soundfile.write(copy, resampled, rate or original, "FLOAT" if suffix == "wav" else None)
-        found = detector.annotate(copy)
+        found = detector.annotate(copy, voices=1)
     moved = {
         speaker: [Span(max(s.start - delay, 0), s.end - delay, s.label) for s in spans if s.start + s.end > 2 * delay]
         for speaker, spans in found.tiers.items()

@@ -1,7 +1,5 @@
 """Forms, and the splitting of tokens that follow each other."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -21,13 +19,7 @@ def default():
 
 @pytest.fixture(scope="module")
 def proposed(default, session_wav):
-    """The example's labels, as a model with forms gives them."""
-    found = default.annotate(session_wav)
-    forms = {"A": ["um", "uh", "mm-hm"], "B": ["mm-hm", "yeah", "um"]}
-    tokens = {k: [replace(t, form=form) for t, form in zip(found.tokens(k), forms[k], strict=True)] for k in forms}
-    tiers = {k: sorted([*tokens[k], *(span for span in found.tiers[k] if span.label == "speech")]) for k in forms}
-    histories = {k: replace(found.history(k), proposals=tokens[k]) for k in forms}
-    return replace(found, tiers=tiers, provenance=replace(found.provenance, histories=histories))
+    return default.annotate(session_wav)
 
 
 @given(st.lists(st.integers(0, 60), unique=True), st.integers(0, 60), st.integers(0, 20))
@@ -67,11 +59,17 @@ def test_an_onset_near_an_edge_splits_nothing(default, onsets):
     assert tokens_with_onsets(default, onsets) == [(20, 80, "um")]
 
 
+def test_the_example_gets_the_forms_that_the_synthesiser_spoke(proposed):
+    forms = {speaker: [token.form for token in proposed.tokens(speaker)] for speaker in "AB"}
+    assert forms == {"A": ["um", "um", "mm-hm"], "B": ["mm-hm", "other", "uh"]}
+    assert all(miss.form for speaker in "AB" for miss in proposed.history(speaker).near_misses)
+
+
 @pytest.mark.parametrize("suffix", ["TextGrid", "eaf", "csv", "json", "txt", "rttm"])
 def test_proposed_forms_are_saved_and_are_nobodys_work(proposed, tmp_path, suffix):
     proposed.save(path := tmp_path / f"x.{suffix}")
     loaded = Annotation.load(path)
-    assert [token.form for token in loaded.tokens("A")] == ["um", "uh", "mm-hm"]
+    assert [token.form for token in loaded.tokens("A")] == ["um", "um", "mm-hm"]
     assert not loaded.holds_human_work
     loaded.save(path, overwrite=True)
     proposed.save(path, overwrite=True)
@@ -101,6 +99,6 @@ def test_a_token_that_is_relabelled_in_praat_loses_its_form_for_good(proposed, t
     proposed.save(path := tmp_path / "x.TextGrid")
     edit(path, '"filler"', '"feedback"')
     first, second, _ = Annotation.load(path).tokens("A")
-    assert (first.label, first.form, second.form) == ("feedback", "", "uh")
+    assert (first.label, first.form, second.form) == ("feedback", "", "um")
     decide(Session(path, Scheme()), second[:3], "accepted", form="uh")
     assert [token.form for token in Annotation.load(path).tokens("A")] == ["", "uh", "mm-hm"]

@@ -192,4 +192,4 @@ def test_adding_to_the_transcript_itself_keeps_its_words(chmm, session_wav, tmp_
         tier.name: [span for span in tier.spans if span.label]
         for tier in annotate.storage.label_file.LabelFile(path).document.tiers
     }
-    assert (tiers["A words"], len(tiers["chmm A words"]), len(tiers)) == (theirs["A words"], 4, 9)
+    assert (tiers["A words"], len(tiers["chmm A words"]), len(tiers)) == (theirs["A words"], 4, 11)

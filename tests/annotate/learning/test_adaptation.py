@@ -1,20 +1,22 @@
+import hashlib
 import json
 import shutil
-from dataclasses import astuple, replace
+from dataclasses import asdict, astuple, replace
 
 import numpy as np
 import pytest
 
 from annotate import Annotation, Detector, InputError, Span
 from annotate.detection.network_scorer import Embedding
-from annotate.detection.specialists import Specialist
+from annotate.detection.specialists import Anchors, Specialist
 from annotate.learning.adaptation import adapt
-from annotate.learning.anchors import find_kinds
+from annotate.learning.anchors import FIRST_RELEASES_ANCHORS, find_kinds
 from annotate.learning.held_back import Comparison, Piece, score_piece
 from annotate.learning.new_labels import with_labels
 from annotate.learning.training_data import load_examples
 from annotate.metrics.counts import Counts, Key, pool
 from annotate.speakers.recording import Recording
+from annotate.support import model_file
 
 
 @pytest.fixture(scope="module")
@@ -170,7 +172,14 @@ def test_swapped_tiers_replace_nothing(default, toys, caplog):
     assert labels_of(kept, toys[0].features) == labels_of(default, toys[0].features)
 
 
-def test_a_model_stored_without_anchors_borrows_those_of_its_network(default, toys, voices, tmp_path):
+def test_a_model_stored_without_anchors_borrows_those_of_its_network(default, toys, voices, tmp_path, monkeypatch):
+    # The network of 0.1.0 is too large to keep here, so today's stands in for it.
+    with model_file.opened(FIRST_RELEASES_ANCHORS) as (header, arrays, _):
+        assert Anchors(**arrays).mean.shape == (512,)
+    header["network"] = hashlib.sha256(default.scorer.encoder.network).hexdigest()
+    stand_in = model_file.Contents(header, asdict(default.scorer.anchors))
+    model_file.write(tmp_path / "anchors.chmm", stand_in, overwrite=False)
+    monkeypatch.setattr("annotate.learning.anchors.FIRST_RELEASES_ANCHORS", tmp_path / "anchors.chmm")
     replace(default, scorer=replace(default.scorer, anchors=None)).save(tmp_path / "old.chmm")
     adapted, check = adapt(Detector.load(tmp_path / "old.chmm"), toys[:5])
     assert check.replaced
@@ -307,10 +316,11 @@ def test_late_labels_replace_nothing(default, real, corpus, caplog):
     assert "check that they fit the audio" in caplog.text
 
 
-def test_a_new_label_is_learned_alone_where_moving_the_old_ones_would_harm_them(default, real):
-    calls = renamed([example for example in real[0] if example.name.startswith("call")], feedback="yes")
-    adapted, check = adapt(default, calls)
-    assert check.learned == ["yes"]
+def test_a_new_label_is_learned_alone_where_moving_the_old_ones_would_harm_them(default, toys, monkeypatch):
+    objections = iter(["adapting made 'filler' worse", None])
+    monkeypatch.setattr("annotate.learning.adaptation._objection", lambda _: next(objections))
+    adapted, check = adapt(default, renamed(toys[:5], feedback="beep"))
+    assert check.learned == ["beep"]
     assert np.array_equal(adapted.scorer.specialists[0].head[:, :-1], default.scorer.head)
 
 

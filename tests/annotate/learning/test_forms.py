@@ -75,19 +75,13 @@ def test_a_lone_form_and_a_rare_one_are_not_learned(scorer, toys, caplog):
 
 def test_train_saves_the_forms_and_annotate_gives_them(session_wav, tmp_path):
     samples, rate = soundfile.read(session_wav)
-    forms = {"A": ["ähm", "äh", ""], "B": ["", "", "ähm"]}
-    reference = Annotation.load(session_wav.with_suffix(".TextGrid"))
+    spelled = {"um": "ähm", "uh": "äh"}
     for number in range(6):
-        pace = 0.9 + number / 25
-        soundfile.write(path := tmp_path / f"{number}.wav", samples, round(rate * pace))
-        tiers = {
-            speaker: [
-                Span(token.start / pace, token.end / pace, token.label, form=form)
-                for token, form in zip(reference.tokens(speaker), own, strict=True)
-            ]
-            for speaker, own in forms.items()
-        }
-        Annotation(tiers, reference.duration / pace).save(path.with_suffix(".TextGrid"))
+        soundfile.write(path := tmp_path / f"{number}.wav", samples, round(rate * (0.9 + number / 25)))
+        found = Detector.load().annotate(path)
+        tiers = {k: [Span(*s[:3], form=spelled.get(s.form, "")) for s in spans] for k, spans in found.tiers.items()}
+        Annotation(tiers, found.duration).save(path.with_suffix(".TextGrid"))
     annotate.train(tmp_path).save(tmp_path / "own.chmm")
-    tokens = Detector.load(tmp_path / "own.chmm").annotate(session_wav).tokens("A")
-    assert [token.form for token in tokens[:2]] == ["ähm", "äh"]
+    found = Detector.load(tmp_path / "own.chmm").annotate(session_wav)
+    forms = [token.form for speaker in "AB" for token in found.tokens(speaker)]
+    assert forms == ["ähm", "ähm", "mm-hm", "mm-hm", "other", "äh"]

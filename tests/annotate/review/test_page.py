@@ -263,7 +263,8 @@ def test_each_token_is_played_from_its_speaker_s_own_samples(open_page, session_
     found, tab = Annotation.load(entry.labels), open_page(entry)
 
     def likeness(heard, channel, start):
-        return np.corrcoef(heard, samples[round(start * rate) :: 16, channel][: len(heard)])[0, 1]
+        unfaded = slice(5, len(heard) - 5)
+        return np.corrcoef(heard[unfaded], samples[round(start * rate) :: 16, channel][unfaded])[0, 1]
 
     for span, channel in sorted((span, "AB".index(name)) for name in "AB" for span in found.tokens(name))[:2]:
         left, right = tab.page.evaluate("played.at(-1)")

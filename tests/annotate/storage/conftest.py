@@ -8,7 +8,7 @@ import annotate
 
 @pytest.fixture(scope="session")
 def proposals(session_wav):
-    """A has fillers at 1.00 and 4.14 s, and feedback at 10.33 s. B has tokens at 3.07, 5.97 and 7.72 s."""
+    """A has fillers near 1.0 and 4.1 s, and feedback near 10.3 s. B has tokens near 3.1, 6.0 and 7.7 s."""
     return annotate.Detector.load().annotate(session_wav)
 
 

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 import annotate
 from annotate import Annotation, InputError, Scheme, Span
 from annotate.formats.kinds import WRITTEN_SUFFIXES
+from annotate.labels.tiers import under
 from annotate.review.session import Session
 
 
@@ -162,9 +163,10 @@ def test_a_tier_that_was_extracted_in_praat_is_known_by_its_sidecar(in_praat, gr
 
 
 def test_details_stay_when_a_boundary_is_moved(decide, in_praat, proposals, grid):
-    decide(Session(grid, Scheme()), proposals.tokens("A")[0][:3], "accepted", form="um", subtype="planning", note="é")
-    in_praat(grid, *move_end(1, 1.58, 1.59))
-    moved = Span(1, 1.59, "filler", None, "um", "planning", "é", "edited")
+    first = proposals.tokens("A")[0]
+    decide(Session(grid, Scheme()), first[:3], "accepted", form="um", subtype="planning", note="é")
+    in_praat(grid, *move_end(1, first.end, 1.62))
+    moved = Span(first.start, 1.62, "filler", None, "um", "planning", "é", "edited")
     assert Annotation.load(grid).tokens("A")[0] == moved
     decide(Session(grid, Scheme()), proposals.tokens("A")[1][:3], "rejected")
     assert Annotation.load(grid).tokens("A")[0] == moved
@@ -174,7 +176,7 @@ def review(decide, path, proposals):
     session, (first, second, third) = Session(path, Scheme()), (token[:3] for token in proposals.tokens("A"))
     decide(session, first, "accepted", (1.05, 1.5, "filler"), form="um", note='a "b"; c')
     decide(session, second, "rejected", reason="prolongation", note="so")
-    decide(session, third, "", subtype="unsure")
+    decide(session, third, "", form="mm-hm", subtype="unsure")
     decide(session, None, "accepted", (8.5, 8.8, "feedback"))
     session.change("one", lambda lanes: {who: lane.hear(Span(5.7, 9, "")) for who, lane in lanes.items()})
 
@@ -212,7 +214,7 @@ def test_an_older_copy_is_noticed_and_its_labels_are_unchecked(decide, proposals
     assert "an older copy has been saved over it" in caplog.text
 
     session = Session(path, Scheme())
-    decide(session, proposals.tokens("B")[0][:3], "", speaker="B")  # a save must not forget what is on offer
+    decide(session, proposals.tokens("B")[0][:3], "", speaker="B", form="mm-hm")  # a save keeps what is on offer
     session = Session(path, Scheme())
     session.change("one", lambda lanes: {speaker: lane.restore() for speaker, lane in lanes.items()})
     caplog.clear()
@@ -271,6 +273,8 @@ def test_after_any_review_the_file_alone_says_what_the_session_knows(proposals, 
             None,
         ][action]
         lane = session.lanes[speaker]
+        if now and any(token.place != was.place for token in under(lane.labels.tokens, now)):
+            continue  # a near miss cannot be moved onto a token
         changed = lane.decide(was, now) if now else lane.hear(Span(choice, choice + 1.5, ""))
         session.change("one", lambda lanes: {**lanes, speaker: changed})  # noqa: B023
     known = {speaker: lane.labels.settled() for speaker, lane in session.lanes.items()}

@@ -101,7 +101,7 @@ def test_the_users_tiers_come_through_exactly(proposals, tmp_path, source):
     proposals.add_to(path, overwrite=True)
     after = parse(path.read_bytes())
     assert (after.tiers[: len(before.tiers)], after.encoding) == (before.tiers, before.encoding)
-    assert len(after.tiers) == len(before.tiers) + 5
+    assert len(after.tiers) == len(before.tiers) + 7
 
 
 def test_what_praats_own_parser_drops_is_read(tmp_path):
@@ -135,7 +135,7 @@ def test_adding_keeps_the_review_of_the_users_own_tiers(decide, proposals, tmp_p
 
 def test_adding_fewer_speakers_removes_the_earlier_ones(proposals, session_wav, grid):
     annotate.Detector.load().annotate(session_wav, channels=[2], names=["Bo"]).add_to(grid, overwrite=True)
-    assert [tier.name for tier in LabelFile(grid).document.tiers] == ["chmm", "Bo", "Bo status"]
+    assert [tier.name for tier in LabelFile(grid).document.tiers] == ["chmm", "Bo", "Bo form", "Bo status"]
 
 
 def test_labels_before_an_elan_files_origin_are_left_out_with_a_word(proposals, tmp_path, caplog):
@@ -143,7 +143,8 @@ def test_labels_before_an_elan_files_origin_are_left_out_with_a_word(proposals, 
     (path := tmp_path / "x.eaf").write_text(text)
     proposals.add_to(path)
     added = Annotation.load(path, Scheme({"chmm A": "A"}))
-    assert [span[:3] for span in added.tiers["A"]] == [(2, 3.2, "speech"), *(s[:3] for s in proposals.tiers["A"][3:])]
+    across_the_origin, *later = (span[:3] for span in proposals.tiers["A"][2:])
+    assert [span[:3] for span in added.tiers["A"]] == [(2, *across_the_origin[1:]), *later]
     assert not added.holds_human_work
     assert "labels there are left out" in caplog.text
 
