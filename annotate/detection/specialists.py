@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-# Of training speech of another kind, one recording in a hundred passes 0.3, and none 0.4.
+# Hardly any recording of another kind passes this; docs/accuracy.md has the counts.
 _LEAST_LIKENESS = 0.36
 _LEAST_PROJECTION = 0.4  # the same limit for a `Projection`
 _NEAR_TIE = 0.25
