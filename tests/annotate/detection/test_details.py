@@ -102,3 +102,12 @@ def test_a_token_that_is_relabelled_in_praat_loses_its_form_for_good(proposed, t
     assert (first.label, first.form, second.form) == ("feedback", "", "um")
     decide(Session(path, Scheme()), second[:3], "accepted", form="uh")
     assert [token.form for token in Annotation.load(path).tokens("A")] == ["", "uh", "mm-hm"]
+
+
+@pytest.mark.parametrize(("odds", "expected"), [(0.05, [(1, 1.4, "feedback")]), (0.002, [])])
+def test_a_slight_doubt_in_every_frame_is_a_near_miss(default, odds, expected):
+    chances = np.tile([1e-6, 1, 1e-6, 1e-6], (300, 1))
+    chances[100:140, 2] = odds
+    labels = default.label([Scored(np.log(chances).repeat(3, axis=1).astype(np.float32))], 3.0)
+    assert not labels.tokens("A")
+    assert [miss[:3] for miss in labels.history("A").near_misses] == expected
