@@ -14,8 +14,10 @@ from annotate.learning.transitions import fit_joint_matrix, fit_single_chain, la
 
 EVIDENCE_SCALE = 0.3
 SHORTEST_TOKEN = 7
-THRESHOLD = 0.35  # F is highest here, on the validation recordings
-FAINTEST_ODDS = 0.01  # there, a little over 0.4 of what `--threshold review` proposes is then true
+# On the validation recordings, this threshold gives the highest F. With these odds, `--threshold review` has its
+# highest recall there while its precision stays above 0.4.
+THRESHOLD = 0.35
+FAINTEST_ODDS = 0.01
 
 
 def assemble(scorer: NetworkScorer, held_out: Sequence[Example]) -> Detector:
