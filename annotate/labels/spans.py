@@ -32,7 +32,7 @@ class Span:
     confidence : float, optional
         The model's estimate, from 0 to 1, that this is a true token.
     form : str, optional
-        What was said, such as "um" or "mm-hm". A model that has learned forms proposes one.
+        What was said, such as "um" or "mm-hm". The default model proposes one for each of its tokens.
     subtype, note : str, optional
         Free text from a person.
     status : str, optional

@@ -6,6 +6,7 @@ words, since its real speech holds so few. So the last starts from the mean of t
 """
 
 from dataclasses import asdict, replace
+from functools import cache
 
 import torch
 
@@ -49,6 +50,7 @@ def trained_network(workspace: Workspace, name: str) -> Network:
         network.load_state_dict(torch.load(path))
         return network
 
+    @cache
     def real_english() -> list[Monologue]:
         return list(english.labelled_tracks(workspace, _assembled(workspace, "first")))
 

@@ -12,7 +12,7 @@ from annotate.metrics.scoring import compare
 FLOORS = {
     ("classic", "parliament"): {("filler", "frame"): 0.465},
     ("classic", "dialogues"): {("speech", "frame"): 0.85},
-    ("default", "parliament"): {("filler", "event"): 0.94, ("filler", "collar"): 0.86},
+    ("default", "parliament"): {("filler", "event"): 0.94, ("filler", "frame"): 0.85, ("filler", "collar"): 0.86},
     ("default", "dialogues"): {("feedback", "event"): 0.83, ("feedback", "form"): 0.88, ("speech", "frame"): 0.9},
 }
 
